@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 import pytest
 
 from tests.benchmarks import rivals, texts
+from tests.benchmarks.jobs import JOBS
 from tests.formats.support import PROSE
 
 
@@ -46,15 +47,31 @@ def test_documents_end_at_form_feeds_or_else_at_blank_lines(text, saved, expecte
 
 def test_a_rival_with_wrong_codes_does_not_count():
     speeds = {"tiktoken": 10, "toktok": 100, "bpetok": 30}
-    assert [rivals.ratio(speeds, wrong) for wrong in ([], ["toktok"], ["bpetok"])] == [0.3, 3, None]
+    assert [rivals.ratio(speeds, wrong) for wrong in ([], ["toktok"], ["bpetok"])] == [0.3, 3, 0]
+
+
+def test_a_race_marks_a_result_that_ever_differs_and_drops_slow_rivals():
+    outcomes = {
+        "tiktoken": [(9, "right")],
+        "toktok": [(1, "right"), (1, "wrong")],
+        "fastokens": [(3, "right")],
+        "bpetok": [(5, "right"), (4, "right")],
+    }
+    best, wrong = rivals.race(lambda name: outcomes[name].pop(0), list(outcomes), passes=2)
+    assert (best, wrong) == ({"tiktoken": 9, "toktok": 1, "fastokens": 3, "bpetok": 4}, ["toktok"])
+
+
+def test_a_summary_has_the_geometric_mean_the_worst_ratio_and_the_losses():
+    rated = [{"encoding": "e", "text": t, "ratio": r} for t, r in enumerate([8, None, 0.5])]
+    assert rivals.summary(rated) == {"mean": pytest.approx(2), "worst": 0.5, "loses": ["e 2"]}
 
 
 def test_rivals_keeps_figures_that_chart_draws(vocab_dir, text, tmp_path):
     figures, chart = tmp_path / "figures.json", tmp_path / "chart.svg"
     options = "--encodings", "r50k_base", "--threads", 1, "--passes", 1, "--json", figures
-    output = benchmark("rivals", text, *options)
+    output = benchmark("rivals", text, "--jobs", "documents", *options)
     kept = json.loads(figures.read_bytes())
-    [cell] = kept["cells"]
+    [cell] = kept["tables"][0]["cells"]
     assert {"bpetok", "tiktoken", "tokenizers"} <= set(cell["speeds"])
     assert (cell["text"], cell["wrong"]) == (text.stem, [])
     assert ("toktok is not installed" in output) == ("toktok" not in kept["versions"])
@@ -64,6 +81,13 @@ def test_rivals_keeps_figures_that_chart_draws(vocab_dir, text, tmp_path):
     assert len(svg.findall("{*}rect")) == 2 * len(cell["speeds"])  # a bar and a key for each
     assert text.stem in [label.text for label in svg.findall("{*}text")]
     assert "no figures for cl100k_base" in benchmark("chart", figures, chart, status=1)
+
+
+@pytest.mark.slow
+def test_every_job_of_rivals_runs_and_agrees(vocab_dir, text):
+    output = benchmark("rivals", text, "--encodings", "r50k_base", "--threads", 1, "--passes", 1)
+    assert "!" not in output
+    assert [len(cells(output, job)) for job in JOBS] == [1] * 8
 
 
 def test_methods_times_the_chosen_rows_beside_the_rivals(vocab_dir, text):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tests import benchmarks
 from tests.benchmarks import chart, libraries, memory, methods, packing, rivals, scaling
+from tests.benchmarks.jobs import JOBS
 from tests.benchmarks.measuring import processors
 
 
@@ -47,19 +48,19 @@ def parser():
     def size(add, default, meaning):
         add("--megabytes", type=positive(float), default=default, help=meaning)
 
-    def threads(add, default, **options):
-        add(
-            "--threads", type=positive(int), default=default, help="default: %(default)s", **options
-        )
+    def threads(add, default, meaning="default: %(default)s", **options):
+        add("--threads", type=positive(int), default=default, help=meaning, **options)
 
     def encoding(add):
         add("--encoding", default="cl100k_base", help="what `load` takes (default: %(default)s)")
 
     texts(add := command(rivals))
     size(add, None, "use at most this much of each text (default: all)")
-    threads(add, sorted({1, processors()}), nargs="+")
+    add("--jobs", nargs="+", choices=JOBS, default=list(JOBS), help="default: all")
+    meaning = '"documents" runs on each, and the other jobs on the most (default: %(default)s)'
+    threads(add, sorted({1, processors()}), meaning, nargs="+")
     add("--encodings", nargs="+", choices=libraries.ENCODINGS, default=libraries.ENCODINGS)
-    add("--passes", type=positive(int), default=3, help="the best counts (default: %(default)s)")
+    add("--passes", type=positive(int), default=2, help="the best counts (default: %(default)s)")
     add("--json", dest="output", metavar="FILE", type=Path, help="keep the figures here")
 
     add = command(chart)

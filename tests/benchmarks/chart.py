@@ -1,4 +1,4 @@
-"""Draw the figures that `rivals` kept as an SVG bar chart, for light and dark pages alike."""
+"""Draw the "documents" job of `rivals` as an SVG bar chart, for light and dark pages alike."""
 
 import json
 import math
@@ -65,7 +65,8 @@ def bars(cells, names, height_of):
 def run(figures, output, encoding, threads):
     try:
         kept = json.loads(figures.read_bytes())
-        cells = [c for c in kept["cells"] if (c["encoding"], c["threads"]) == (encoding, threads)]
+        tables = [t for t in kept["tables"] if (t["job"], t["threads"]) == ("documents", threads)]
+        cells = [cell for t in tables for cell in t["cells"] if cell["encoding"] == encoding]
     except (KeyError, TypeError, ValueError):
         raise ValueError(f"{figures} is not a file that `rivals --json` wrote.") from None
     setting = f"{encoding} on {threads} thread{'s' * (threads > 1)}"

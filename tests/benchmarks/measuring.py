@@ -11,6 +11,7 @@ import platform
 import re
 import time
 import tracemalloc
+from collections import deque
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
@@ -36,6 +37,11 @@ def timed(action, *arguments):
     start = time.perf_counter()
     result = action(*arguments)
     return time.perf_counter() - start, result
+
+
+def each(function, items):
+    """Call a function on each item, with no cost for a Python loop or for keeping results."""
+    deque(map(function, items), maxlen=0)
 
 
 def least(one_pass, passes, budget):

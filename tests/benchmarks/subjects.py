@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import bpetok
-from tests.benchmarks import libraries
+from tests.benchmarks import calls, libraries
 
 TRAINED_SIZE = 16_000
 
@@ -41,7 +41,7 @@ class Shelf:
 
         def tiktoken():
             changes = {"pat_str": pattern} if pattern else {}
-            return libraries.open_tiktoken(self.gpt2_json, **changes)
+            return calls.open_tiktoken(self.gpt2_json, **changes)
 
         def tokenizers():
             import tokenizers

@@ -1,10 +1,10 @@
 """The rows of the `methods` table for encoding, decoding and splitting."""
 
 import importlib.util
-from collections import deque
 
 import bpetok
 from bpetok import pretokenizers
+from tests.benchmarks.measuring import each
 from tests.benchmarks.row import (
     CONTEXT,
     HUGE,
@@ -15,10 +15,6 @@ from tests.benchmarks.row import (
     encode_ordinary,
 )
 from tests.benchmarks.samples import END
-
-
-def each(function, items):
-    deque(map(function, items), maxlen=0)
 
 
 def truncating(t, **options):
