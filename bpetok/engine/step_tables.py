@@ -1,10 +1,8 @@
 """Derive the tables of splitters and rewriting steps from Unicode's data.
 
-This takes tenths of a second and needs `regex` and `unicodedata2`, so the results are kept in the
+This is slow beside a start, and needs `regex` and `unicodedata2`, so the results are kept in the
 cache folder and those packages are imported only here.
 """
-
-from typing import Any
 
 import numpy as np
 
@@ -13,9 +11,11 @@ from bpetok.engine.tables import Strings, slot_rows
 from bpetok.errors import BpetokError, quoted
 from bpetok.kernels import normalize, replace
 from bpetok.kernels.slots import SLOT_BYTES, TAG
+from bpetok.kernels.utf8 import PADDING
 from bpetok.model.components import Isolate, Lowercase, NormalForm, Normalizer, Replace
-from bpetok.native import I64
+from bpetok.native import I64, U8
 from bpetok.storage import Arrays
+from bpetok.unicode.images import Images, Places, Points
 
 # A larger class is replaced by an automaton, whose table does not grow with it.
 MAX_MAPPED_CHARACTERS = 300_000
@@ -23,12 +23,6 @@ MAX_MAPPED_CHARACTERS = 300_000
 
 def _ranges(mask: unicode.Mask) -> I64:
     return np.array(unicode.ranges_of(mask), np.int64).reshape(-1, 2)
-
-
-def _mask_of_points(points: Any) -> unicode.Mask:
-    mask = np.zeros(unicode.CODE_POINTS, np.bool_)
-    mask[list(points)] = True
-    return mask
 
 
 def splitter(steps: tuple[tuple[str, str, bool], ...]) -> Arrays:
@@ -64,83 +58,112 @@ def matcher(pattern: str) -> Arrays:
     return {**tables, "unsettled": _ranges(looked_at)}
 
 
-def _images(normalizer: Normalizer) -> dict[int, str]:
-    from bpetok.patterns.automaton import single_class
-    from bpetok.unicode.normal_forms import decompositions
-
+def _images(normalizer: Normalizer) -> Images:
     if isinstance(normalizer, Lowercase):
-        return unicode.lowercase()
+        return Images.of(unicode.lowercase())
     if isinstance(normalizer, NormalForm):
+        from bpetok.unicode.normal_forms import decompositions
+
         return decompositions(normalizer.form)
+    from bpetok.patterns.automaton import single_class
+
     assert isinstance(normalizer, Replace | Isolate)
     members = single_class(normalizer.regex)
     if members is None:
         raise BpetokError(f"The pattern {quoted(normalizer.regex)} must be a single class.")
-    points = np.flatnonzero(members & ~unicode.category("Cs")).tolist()
+    points = np.flatnonzero(members & ~unicode.category("Cs"))
     if isinstance(normalizer, Isolate):
-        return {point: f" {point:c} " for point in points}
-    return dict.fromkeys(points, normalizer.content)
+        spaces = np.full_like(points, ord(" "))
+        return Images.alike(points, np.column_stack([spaces, points, spaces]))
+    return Images.alike(points, unicode.code_points(normalizer.content))
+
+
+def _combined(normalizers: tuple[Normalizer, ...]) -> tuple[Images, Places]:
+    """What the normalizers in turn make of ASCII and of all that they touch.
+
+    With it come the characters whose image has a mark that a normal form may move.
+    """
+    tables, marks = list(map(_images, normalizers)), None
+    touched = unicode.mask_of_points(np.concatenate([range(128), *(t.points for t in tables)]))
+    if any(isinstance(normalizer, NormalForm) for normalizer in normalizers):
+        from bpetok.unicode.normal_forms import combining_classes
+
+        touched |= (marks := combining_classes() != 0)
+    points = np.flatnonzero(touched)
+    text, owners, moves = (
+        points.astype(np.uint32),
+        np.arange(len(points)),
+        np.zeros(len(points), bool),
+    )
+    for normalizer, table in zip(normalizers, tables, strict=True):
+        text, sources = table.apply(text)
+        owners, moves = owners[sources], moves[sources]
+        if marks is not None and isinstance(normalizer, NormalForm):
+            moves |= marks[text]
+    lengths = np.bincount(owners, minlength=len(points))
+    return Images(points, lengths, text), points[owners[moves]]
+
+
+def _in_utf8(text: Points, starts: Places) -> Strings:
+    data = np.frombuffer(unicode.text_of(text).encode() + bytes(PADDING), np.uint8)
+    leads = np.flatnonzero(data.view(np.int8) >= -0x40)
+    return Strings(data, leads[np.append(starts, len(text))])
+
+
+def _paged(points: Places, rows: U8) -> Arrays:
+    """The slots of these characters, in pages. Equal pages are kept once."""
+    own = np.flatnonzero(np.bincount(points // replace.PAGE))
+    pages = np.full(unicode.CODE_POINTS // replace.PAGE, len(own))
+    pages[own] = range(len(own))
+    slots = np.zeros((len(own) + 1, replace.PAGE, SLOT_BYTES), np.uint8)
+    slots[:, :, TAG] = replace.SAME
+    slots[pages[points // replace.PAGE], points % replace.PAGE] = rows
+    distinct: dict[bytes, int] = {}
+    numbers = [distinct.setdefault(page.tobytes(), len(distinct)) for page in slots]
+    return {
+        "pages": np.array(numbers, np.uint16)[pages],
+        "slots": np.frombuffer(b"".join(distinct), np.uint8),
+    }
 
 
 def character_map(normalizers: tuple[Normalizer, ...]) -> Arrays:
     """One table for a run of normalizers that each treat a character by itself."""
-    from bpetok.unicode.normal_forms import combining_classes
-
-    images = {point: chr(point) for point in range(128)}
-    declined: set[int] = set()
-    # From the last to the first, so that `images` always holds what the later ones do.
-    for normalizer in reversed(normalizers):
-        if isinstance(normalizer, NormalForm):
-            # The order of marks matters wherever one outlives the later normalizers.
-            declined |= {mark for mark in combining_classes() if images.get(mark) != ""}
-        own = _images(normalizer)
-        if declined:
-            leads_to = {p for p, image in own.items() if not declined.isdisjoint(map(ord, image))}
-            declined = declined - own.keys() | leads_to
-        images |= {point: image.translate(images) for point, image in own.items()}
-    changed = [point for point, image in images.items() if image != chr(point)]
-
-    strings = Strings.of([image.encode() for image in images.values()])
-    slots = np.zeros((unicode.CODE_POINTS, SLOT_BYTES), np.uint8)
-    slots[:, TAG] = replace.SAME
+    images, declined = _combined(normalizers)
+    points, starts = images.points, images.starts
+    strings = _in_utf8(images.text, starts)
     rows = slot_rows(strings)
-    rows[(np.arange(SLOT_BYTES) >= rows[:, TAG:]) & (np.arange(SLOT_BYTES) < TAG)] = 0
-    slots[list(images)] = rows
-    slots[list(declined), TAG] = replace.DECLINES
-    singles = np.where(slots[:128, TAG] == 1, slots[:128, 0], np.uint8(0x80))
-    distinct: dict[bytes, int] = {}
-    pages = slots.reshape(-1, replace.PAGE * SLOT_BYTES)
-    numbers = [distinct.setdefault(page.tobytes(), len(distinct)) for page in pages]
+    rows[:, :TAG] *= np.arange(TAG, dtype=np.uint8) < rows[:, TAG:]  # or no two pages are equal
+    overflow = strings.data if (rows[:, TAG] > TAG).any() else strings.data[:0]
+    rows[np.searchsorted(points, declined), TAG] = replace.DECLINES
+    singles = np.where(rows[:128, TAG] == 1, rows[:128, 0], np.uint8(0x80))
+    changed = (images.lengths != 1) | (np.append(images.text, 0)[starts] != points)
     return {
-        "pages": np.array(numbers, np.uint16),
+        **_paged(points, rows),
         "singles": np.pad(singles, (0, 128), constant_values=0x80),
-        "slots": np.frombuffer(b"".join(distinct), np.uint8),
-        "overflow": strings.data if (rows[:, TAG] > TAG).any() else strings.data[:0],
-        "unsettled": _ranges(_mask_of_points([*changed, *declined])),
+        "overflow": overflow,
+        "unsettled": _ranges(unicode.mask_of_points(np.append(points[changed], declined))),
     }
 
 
 def normal_form(name: str) -> Arrays:
-    import unicodedata2
-
     from bpetok.unicode import normal_forms
 
-    orders = normal_forms.combining_classes()
-    compositions = normal_forms.compositions() if name.endswith("C") else {}
-    attaching = {*orders, *(second for _, second in compositions)}
-    entries = np.zeros(unicode.CODE_POINTS, np.int32)
-    entries[list(orders)] = list(orders.values())
-    entries[list(attaching)] |= normalize.ATTACHES
-    pool = [1]  # place 0: a character that does not decompose is one piece
-    for point, image in normal_forms.decompositions(name[:-1] + "D").items():
-        changes = unicodedata2.normalize(name, chr(point)) != chr(point)
-        entries[point] |= len(pool) << normalize.PLACE_SHIFT | changes * normalize.CHANGES
-        entries[point] |= (ord(image[0]) in attaching) * normalize.ATTACHES
-        pool += [len(image), *map(ord, image)]
-    triples = [(*pair, made) for pair, made in compositions.items()]
+    orders, composes = normal_forms.combining_classes(), name.endswith("C")
+    compositions = normal_forms.compositions() if composes else np.zeros((3, 0), np.int32)
+    attaches = (orders != 0) | unicode.mask_of_points(compositions[1])
+    images = normal_forms.decompositions(name[:-1] + "D")
+    points, starts = images.points, images.starts
+    attaches[points] |= attaches[images.text[starts]]
+    changes = unicode.mask_of_points(points[normal_forms.changed_by(name, points)])
+    entries = orders.astype(np.int32)
+    entries[attaches] |= normalize.ATTACHES
+    entries[changes] |= normalize.CHANGES
+    # Each image follows its length. Place 0 says that any other character is one piece.
+    pool = np.append(1, np.insert(images.text, starts, images.lengths))
+    entries[points] |= starts + np.arange(1, len(points) + 1) << normalize.PLACE_SHIFT
     return {
         "entries": unicode.trimmed(entries),
-        "decompositions": np.array(pool, np.int32),
-        "compositions": np.array(triples, np.int32).reshape(-1, 3).T,
-        "unsettled": _ranges(entries & (normalize.ATTACHES | normalize.CHANGES) != 0),
+        "decompositions": pool.astype(np.int32),
+        "compositions": compositions,
+        "unsettled": _ranges(attaches | changes),
     }

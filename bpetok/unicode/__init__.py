@@ -19,11 +19,11 @@ CODE_POINTS = sys.maxunicode + 1
 
 
 def code_points(text: str) -> npt.NDArray[np.uint32]:
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
 
 
 def text_of(points: npt.NDArray[Any]) -> str:
-    return points.astype(np.uint32).tobytes().decode("utf-32-le", "surrogatepass")
+    return str(np.ascontiguousarray(points, "<u4").data, "utf-32-le", "surrogatepass")
 
 
 def without_surrogates(text: str) -> str:
@@ -36,6 +36,12 @@ def mask_of(ranges: Ranges) -> Mask:
     mask = np.zeros(CODE_POINTS, np.bool_)
     for first, last in ranges:
         mask[first : last + 1] = True
+    return mask
+
+
+def mask_of_points(points: npt.NDArray[Any]) -> Mask:
+    mask = np.zeros(CODE_POINTS, np.bool_)
+    mask[points] = True
     return mask
 
 

@@ -6,42 +6,60 @@ Unicode never changes these facts for an assigned character, so any newer releas
 import functools
 
 import numpy as np
+import numpy.typing as npt
 import unicodedata2
 
 from bpetok import unicode
+from bpetok.unicode.images import Images, Places
+
+HANGUL_SYLLABLES = range(0xAC00, 0xD7A4)
+HANGUL_ENDINGS = 28  # the syllables that differ only in their last consonant, or have none
+
+
+def _normalized(form: str, points: Places) -> Images:
+    """What a form makes of each character by itself. NUL keeps them apart, so one call does all."""
+    spaced = np.zeros(2 * len(points), np.uint32)
+    spaced[::2] = points
+    text = unicode.code_points(unicodedata2.normalize(form, unicode.text_of(spaced)))
+    return Images(points, np.diff(np.flatnonzero(text == 0), prepend=-1) - 1, text[text != 0])
+
+
+def changed_by(form: str, points: Places) -> npt.NDArray[np.bool_]:
+    """Whether a form changes each of these characters, where it stands alone."""
+    images = _normalized(form, points)
+    return np.asarray((images.lengths != 1) | (images.text[images.starts] != points))
 
 
 @functools.cache
-def _characters() -> str:
-    return unicode.text_of(np.flatnonzero(~unicode.category("Cn", "Co", "Cs")))
-
-
-@functools.cache
-def decompositions(form: str) -> dict[int, str]:
+def decompositions(form: str) -> Images:
     """Each character that "NFD" or "NFKD" changes, and what it becomes."""
-    images = ((c, unicodedata2.normalize(form, c)) for c in _characters())
-    return {ord(character): image for character, image in images if image != character}
+    points = np.flatnonzero(~unicode.category("C"))
+    return _normalized(form, points[changed_by(form, points)])
 
 
 @functools.cache
-def combining_classes() -> dict[int, int]:
-    """The class by which each combining character is put in order."""
-    marks = np.flatnonzero(unicode.category("M")).tolist()
-    return {mark: order for mark in marks if (order := unicodedata2.combining(chr(mark)))}
+def combining_classes() -> npt.NDArray[np.uint8]:
+    """By code point, the class by which a combining character is put in order, or 0."""
+    marks = np.flatnonzero(unicode.category("M"))
+    classes = np.zeros(unicode.CODE_POINTS, np.uint8)
+    classes[marks] = list(map(unicodedata2.combining, unicode.text_of(marks)))
+    return classes
 
 
-def compositions() -> dict[tuple[int, int], int]:
-    """The pairs of code points that NFC joins, and what each makes."""
-    pairs = {}
-    for point, image in decompositions("NFD").items():
-        if unicodedata2.normalize("NFC", image) != chr(point):
-            continue
-        halves = [int(half, 16) for half in unicodedata2.decomposition(chr(point)).split()]
-        if len(halves) != 2:
-            # Hangul syllables are composed by rule, one letter at a time.
-            halves = [ord(unicodedata2.normalize("NFC", image[:-1])), ord(image[-1])]
-        pairs[halves[0], halves[1]] = point
-    return pairs
+def compositions() -> npt.NDArray[np.int32]:
+    """Three rows: the pairs of code points that NFC joins, and what each makes."""
+    images = decompositions("NFD")
+    points, starts = images.points, images.starts
+    # Hangul syllables are composed by rule, one letter at a time.
+    ending = (points - HANGUL_SYLLABLES.start) % HANGUL_ENDINGS
+    firsts = np.where(ending, points - ending, images.text[starts])
+    rows = np.array([firsts, images.text[starts + images.lengths - 1], points], np.int32)
+    is_composed = (points >= HANGUL_SYLLABLES.start) & (points < HANGUL_SYLLABLES.stop)
+    others = np.flatnonzero(~is_composed)
+    for place in others[~changed_by("NFC", points[others])].tolist():
+        halves = unicodedata2.decomposition(chr(points[place])).split()
+        rows[:2, place], is_composed[place] = [int(half, 16) for half in halves], True
+    return rows[:, is_composed]
 
 
 def has_accents(text: str) -> bool:
