@@ -97,6 +97,11 @@ def test_rows_fit_the_terminal_and_lose_no_code(text):
     assert " ".join(lines[1::2]).split() == [str(ord(character)) for character in text]
 
 
+def test_a_token_wider_than_the_terminal_is_folded_whole():
+    view = view_of("abcdefghijk", (7, 0, 10, ""), (8, 10, 11, ""))
+    assert rendered(view, width=4).splitlines()[:6] == ["abcd", "efgh", "ij", "7", "k", "8"]
+
+
 def test_neighbours_differ_in_colour_on_a_terminal():
     output = rendered(one_token_each("ab"), force_terminal=True, color_system="256")
     assert len(set(re.findall(r"48;5;\d+", output))) == 2
