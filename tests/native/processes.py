@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 
+# A kernel is cached under the files of its own folder, so a program that has one takes this name.
+AS_A_KERNEL_MODULE = '__name__ = "bpetok.kernels.example"'
 VOWELS = """
 import sys, bpetok
 tokens = [*"abcdefghijklmnopqrstuvwxyz", "aa", "ee", "ii", "oo", "uu"]
