@@ -4,7 +4,6 @@ import dataclasses
 import functools
 import inspect
 import io
-import re
 import sys
 import warnings
 from collections.abc import Callable, Sequence
@@ -14,7 +13,7 @@ import typer
 
 import bpetok
 from bpetok.cli import corpora, texts, vocabularies
-from bpetok.cli.options import Loading, Reading
+from bpetok.cli.advice import in_flags
 from bpetok.cli.output import say, write
 
 PANELS: dict[str, list[Callable[..., None]]] = {
@@ -24,14 +23,6 @@ PANELS: dict[str, list[Callable[..., None]]] = {
 }
 FAILED, INTERRUPTED = 1, 130
 
-_KEYWORDS = [field.name for group in (Loading, Reading) for field in dataclasses.fields(group)]
-_KEYWORDS += ["dtype", "end_token", "max_tokens", "num_merges", "vocab_size"]
-_KEYWORDS.remove("special_tokens")
-# Quoted text and the arguments of a Python call are matched first, so that they stay as they are.
-_KEYWORD_ADVICE = re.compile(
-    rf'"[^"]*"|\w\([^()]*\)|(?<!\S)({"|".join(_KEYWORDS)})=(?:"([\w-]+)"|(\d+)|(?=[\s.,]|$))'
-)
-
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command line, and return its exit status."""
@@ -39,45 +30,40 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     arguments = sys.argv[1:] if arguments is None else arguments
+    flags: set[str] = set()
     try:
+        command: Any = typer.main.get_command(_build_app())
+        # Advice names only the flags of the command that was run.
+        chosen = command.commands.get(arguments[0] if arguments else "", command)
+        for option in chosen.params:
+            flags.update(option.opts, option.secondary_opts)
         with warnings.catch_warnings():
             warnings.simplefilter("default", bpetok.BpetokWarning)
-            warnings.showwarning = lambda message, *_: say(f"warning: {_with_flags(str(message))}")
-            command = typer.main.get_command(_build_app())
+            warnings.showwarning = lambda text, *_: say(f"warning: {in_flags(str(text), flags)}")
             status = command.main(arguments or ["--help"], "bpetok", standalone_mode=False)
     except KeyboardInterrupt:
         return INTERRUPTED
     except Exception as error:
         # Usage errors are known by their method, as their class moves between versions of typer.
         if not hasattr(error, "format_message"):
-            say(f"error: {_describe(error)}")
+            say(f"error: {_describe(error, flags)}")
             return FAILED
         usage: Any = error
         path = usage.ctx.command_path if getattr(usage, "ctx", None) else "bpetok"
-        say(f"error: {usage.format_message().removesuffix('.')}. See: {path} --help")
+        problem = usage.format_message().removeprefix("Invalid value: ").removesuffix(".")
+        say(f"error: {problem}. See: {path} --help")
         return int(usage.exit_code)
     return status or 0
 
 
-def _describe(error: BaseException) -> str:
+def _describe(error: BaseException, flags: set[str]) -> str:
     if isinstance(error, typer.Abort) and error.__cause__:
         error = error.__cause__  # typer takes an EOFError for the end of a prompt
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     if isinstance(error, bpetok.BpetokError | TypeError | OSError):
-        return _with_flags(str(error))
+        return in_flags(str(error), flags)
     return f"{type(error).__name__}: {error}".removesuffix(": ")
-
-
-def _with_flags(message: str) -> str:
-    """Turn the library's advice, such as `errors="replace"`, into `--errors replace`."""
-
-    def flag(match: re.Match[str]) -> str:
-        if not match[1]:
-            return match[0]
-        return f"--{match[1].replace('_', '-')} {match[2] or match[3] or ''}".rstrip()
-
-    return _KEYWORD_ADVICE.sub(flag, message)
 
 
 def _print_version(asked: bool) -> None:

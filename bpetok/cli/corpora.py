@@ -16,6 +16,7 @@ from bpetok.cli.options import (
     Scheduler,
     Source,
     executor_at,
+    output_option,
     utf8,
 )
 from bpetok.cli.output import legible, say, write, write_json, write_rich
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 
     from bpetok.corpus.files import InputFile
     from bpetok.corpus.reading import Reader
-    from bpetok.corpus.tally import Tally
+    from bpetok.corpus.token_counts import TokenCount
 
 BAR_WIDTH = 16
 
@@ -40,20 +41,20 @@ def count(
     as_json: AsJson = False,
 ) -> None:
     """Count the tokens in each file, and in all. Binary files in a folder are skipped."""
-    from bpetok.corpus.tally import tally_files, total_of
+    from bpetok.corpus.token_counts import count_tokens, total_of
 
     reader = reading.reader()
     files, skipped = _text_files(reader, paths)
     tokenizer = loading.load(source)
     with executor_at(scheduler) as executor:
-        tallies = tally_files(tokenizer, files, reader, executor=executor)
-    rows = list(zip((file.name for file in files), tallies, strict=True))
-    total = total_of(tallies).tokens
+        counts = count_tokens(tokenizer, files, reader, executor=executor)
+    rows = list(zip((file.name for file in files), counts, strict=True))
+    total = total_of(counts).tokens
     if as_json:
         listed = [{"path": name, "tokens": t.tokens, "documents": t.documents} for name, t in rows]
         write_json({"files": listed, "total": total, "skipped": skipped})
         return
-    lines = [*((legible(name), tally.tokens) for name, tally in rows), ("total", total)]
+    lines = [*((legible(name), found.tokens) for name, found in rows), ("total", total)]
     write("".join(f"{tokens:>{len(str(total))}} {name}\n" for name, tokens in lines))
 
 
@@ -70,7 +71,7 @@ def compare(
 ) -> None:
     """Compare tokenizers on your files: tokens, bytes per token and vocabulary use."""
     from bpetok.corpus.files import check_no_pipes
-    from bpetok.corpus.tally import tally_files, total_of
+    from bpetok.corpus.token_counts import count_tokens, total_of
 
     reader = reading.reader()
     files, skipped = _text_files(reader, paths)
@@ -78,26 +79,26 @@ def compare(
         check_no_pipes(files, "Each tokenizer reads the input again")
     tokenizers = {source: loading.load(source) for source in sources}
     with executor_at(scheduler) as executor:
-        tallies = {
-            source: tally_files(tokenizer, files, reader, executor=executor, detailed=True)
+        counts = {
+            source: count_tokens(tokenizer, files, reader, executor=executor, detailed=True)
             for source, tokenizer in tokenizers.items()
         }
 
-    def row(source: str, tally: "Tally") -> dict[str, Any]:
+    def row(source: str, found: "TokenCount") -> dict[str, Any]:
         return {
             "tokenizer": source,
-            "tokens": tally.tokens,
-            "bytes": tally.text_bytes,
-            "bytes_per_token": tally.text_bytes / tally.tokens if tally.tokens else None,
-            "codes_used": len(tally.codes_used),
+            "tokens": found.tokens,
+            "bytes": found.text_bytes,
+            "bytes_per_token": found.text_bytes / found.tokens if found.tokens else None,
+            "codes_used": len(found.codes_used),
             "vocab_size": tokenizers[source].vocab_size,
         }
 
     by_file = [
-        (file.name, [row(source, tallies[source][index]) for source in tokenizers])
+        (file.name, [row(source, counts[source][index]) for source in tokenizers])
         for index, file in enumerate(files)
     ]
-    total = [row(source, total_of(tallies[source])) for source in tokenizers]
+    total = [row(source, total_of(counts[source])) for source in tokenizers]
     if as_json:
         listed = [{"path": name, **figures} for name, rows in by_file for figures in rows]
         write_json({"files": listed, "total": total, "skipped": skipped})
@@ -111,9 +112,7 @@ def compare(
 def pack(
     source: Source,
     paths: Paths,
-    output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="OUT", help="The corpus, such as train.bin.")
-    ],
+    output: Annotated[str, output_option("The corpus, such as train.bin.")],
     loading: Loading,
     reading: Reading,
     end_token: Annotated[
@@ -138,14 +137,14 @@ def pack(
     if as_json:
         write_json({"path": str(corpus.path), **corpus.manifest})
     else:
-        counts = counted(token=len(corpus.values), document=len(corpus))
-        name = legible(str(output.with_name(corpus.path.name)))
-        write(f"{name}: {counts}, {corpus.manifest['dtype']}\n")
+        size = counted(token=len(corpus.values), document=len(corpus))
+        name = legible(str(Path(output).with_name(corpus.path.name)))
+        write(f"{name}: {size}, {corpus.manifest['dtype']}\n")
 
 
 def _text_files(reader: "Reader", paths: list[str]) -> tuple[list["InputFile"], list[str]]:
     """The files to read, and the names of the binary ones, which are listed as skipped."""
-    from bpetok.corpus.files import find_files
+    from bpetok.corpus.finding import find_files
 
     files, skipped = reader.without_binary(find_files(paths))
     for name in skipped:

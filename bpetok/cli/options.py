@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import os
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor
 from pathlib import Path
@@ -27,6 +28,17 @@ def utf8(value: Any) -> Any:
     if any("\udc80" <= character <= "\udcff" for character in text or ""):
         raise typer.BadParameter(f"{quoted(text)} is not valid UTF-8.")
     return text
+
+
+def local(name: str | None) -> str | None:
+    """Refuse as an output what `Path` would turn into some other local name."""
+    if name is not None and (name in ("", "-") or "://" in name):
+        raise typer.BadParameter(f"{quoted(name)} is not a local file. Give a file's name.")
+    return name and os.path.expanduser(name)  # noqa: PTH111 - this one accepts any "~name"
+
+
+def output_option(help: str) -> Any:
+    return typer.Option("--output", "-o", metavar="OUT", callback=local, help=help)
 
 
 def _tokenizer_option(help: str, metavar: str | None = None, *names: str) -> Any:

@@ -65,7 +65,7 @@ def write_rich(renderable: Any) -> None:
 
     console = Console(markup=False, highlight=False, emoji=False, legacy_windows=False)
     with console.capture() as capture:
-        console.print(renderable)
+        console.print(renderable, crop=False)
     write(capture.get())
 
 

@@ -17,6 +17,7 @@ from bpetok.cli.options import (
     Loading,
     Source,
     allowed,
+    local,
     utf8,
 )
 from bpetok.cli.output import to_json, write, write_json, write_rich, write_text
@@ -41,18 +42,23 @@ def show(
         str, typer.Argument(metavar="TEXT", help="The text; - is standard input.", callback=utf8)
     ],
     loading: Loading,
+    decoding: Decoding,
     html: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write a page to this file instead.")
+        str | None,
+        typer.Option(metavar="FILE", callback=local, help="Write a page to this file instead."),
     ] = None,
+    allowed_special: AllowedSpecial = None,
     as_json: AsJson = False,
 ) -> None:
     """Show a text's tokens in colour, with their codes."""
     from bpetok.storage import atomic_path
 
-    view = loading.load(source).show(_whole_text(text, Decoding()) if text == "-" else text)
+    tokenizer = loading.load(source)
+    text = _whole_text(text, decoding) if text == "-" else text
+    view = tokenizer.show(text, allowed_special=allowed(allowed_special))
     if html is not None:
-        loading.check_not_source([html], source)
-        with atomic_path(html) as draft:
+        loading.check_not_source([Path(html)], source)
+        with atomic_path(Path(html)) as draft:
             draft.write_bytes(view.page().encode())
     if as_json:
         tokens = zip(view.codes.tolist(), view.labels, view.spans.tolist(), strict=True)
@@ -94,6 +100,7 @@ def encode(
 def decode(
     source: Source,
     loading: Loading,
+    decoding: Decoding,
     file: Annotated[
         str, typer.Argument(metavar="FILE", help="A file of codes; - is standard input.")
     ] = "-",
@@ -106,7 +113,7 @@ def decode(
     import numpy as np
 
     tokenizer = loading.load(source)
-    codes = np.concatenate(list(_read_codes(file)))
+    codes = np.concatenate(list(_read_codes(file, decoding)))
     text = tokenizer.decode(codes, skip_special_tokens=skip_special_tokens)
     (write_json if as_json else write_text)(text)
 
@@ -153,10 +160,14 @@ def chunk(
 
 
 def _part(path: str) -> "Part":
-    from bpetok.corpus.files import find_files
+    from bpetok.corpus.finding import find_files
     from bpetok.corpus.parts import Part
 
-    file, *others = find_files(path)
+    try:
+        file, *others = find_files(path)
+    except FileNotFoundError as error:
+        problem = f"{error.strerror}. Give a file, or send the text to standard input"
+        raise FileNotFoundError(error.errno, problem, error.filename) from None
     if others or not file.named:
         raise BpetokError(f"{path} is a folder or a glob. Give one file, or use count or pack.")
     return Part(file, file.size)
@@ -181,7 +192,7 @@ def _write_list(batches: Iterable[Iterable[str]], separator: str, as_json: bool)
         write("\n")
 
 
-def _read_codes(path: str) -> Iterator["npt.NDArray[np.int64]"]:
+def _read_codes(path: str, decoding: Decoding) -> Iterator["npt.NDArray[np.int64]"]:
     """Yield a file's codes, a block at a time."""
     import numpy as np
 
@@ -189,7 +200,7 @@ def _read_codes(path: str) -> Iterator["npt.NDArray[np.int64]"]:
         return max(text.rfind(" "), text.rfind("\n"), 0)
 
     lines_before = 0
-    for block in Decoding().reader().blocks([_part(path)], last_space):
+    for block in decoding.reader().blocks([_part(path)], last_space):
         text = block.texts[0].translate(_CODE_SEPARATORS)
         codes: Iterable[int] = map(int, text.split())
         if not _PLAIN_CODES.fullmatch(text):

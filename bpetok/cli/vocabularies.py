@@ -1,6 +1,8 @@
 """Commands that make, convert and describe tokenizers."""
 
 import errno
+import itertools
+import os
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -19,10 +21,12 @@ from bpetok.cli.options import (
     Source,
     executor_at,
     given,
+    local,
+    output_option,
 )
 from bpetok.cli.output import legible, to_json, write, write_json
 from bpetok.display import counted
-from bpetok.errors import check_choice
+from bpetok.errors import BpetokError, check_choice
 
 SHOWN_SPECIAL_TOKENS = 10
 _PROPERTIES = (
@@ -39,9 +43,7 @@ def _training(help: str, metavar: str) -> Any:
 
 def train(
     paths: Paths,
-    output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="OUT", help="Where to save the tokenizer.")
-    ],
+    output: Annotated[str, output_option("Where to save the tokenizer.")],
     settings: Settings,
     reading: Reading,
     vocab_size: Annotated[int | None, _training("Stop at this many tokens.", "N")] = None,
@@ -69,12 +71,14 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Learn a vocabulary from files."""
-    from bpetok.corpus.files import check_no_pipes, check_not_input, find_files
+    from bpetok.corpus.files import check_no_pipes, check_not_input
+    from bpetok.corpus.finding import find_files
 
     if vocab_size is None and num_merges is None:
         raise typer.BadParameter("Give --vocab-size, --num-merges or both.")
     if mixed is not None and bigrams is None:
         raise typer.BadParameter("--mixed needs --bigrams.")
+    mixed = check_choice("--mixed", mixed or "keep", ("keep", "split"))
     if bigrams is not None and start_from is not None:
         raise typer.BadParameter("--start-from keeps its own pretokenizer, so leave out --bigrams.")
     files = find_files(paths)
@@ -100,21 +104,30 @@ def train(
             special = [*options.get("special_tokens", ()), *roles]
             selection = bpetok.count_bigrams(special_tokens=special, **corpus).select(bigrams)
             base = options.get("pretokenizer", "gpt2")
-            options["pretokenizer"] = bpetok.pretokenizers.Bigrams(base, selection, mixed or "keep")
+            options["pretokenizer"] = bpetok.pretokenizers.Bigrams(base, selection, mixed)
         tokenizer = bpetok.train(**corpus, **options)
-    _save(tokenizer, output, to, as_json)
+    try:
+        tokenizer.save(output, format=to)
+    except BpetokError as error:
+        kept = _keep(tokenizer, Path(output))
+        raise BpetokError(f"{error} What was learned is kept in {kept}.") from None
+    _report(tokenizer, output, as_json)
 
 
 def convert(
     source: Annotated[str, typer.Argument(metavar="SOURCE", help=SOURCE_HELP)],
-    output: Annotated[Path, typer.Argument(metavar="OUT", help="The file or folder to write.")],
+    output: Annotated[
+        str, typer.Argument(metavar="OUT", callback=local, help="The file or folder to write.")
+    ],
     loading: Loading,
     to: SaveFormat = None,
     as_json: AsJson = False,
 ) -> None:
     """Save a tokenizer in another format. An export that would change the tokens is refused."""
     loading.check_not_source(_targets(output, to), source)
-    _save(loading.load(source), output, to, as_json)
+    tokenizer = loading.load(source)
+    tokenizer.save(output, format=to)
+    _report(tokenizer, output, as_json)
 
 
 def info(source: Source, loading: Loading, as_json: AsJson = False) -> None:
@@ -135,24 +148,35 @@ def info(source: Source, loading: Loading, as_json: AsJson = False) -> None:
     write("".join(f"{name:<{width}}  {value}\n" for name, value in shown.items()))
 
 
-def _targets(output: Path, to: str | None) -> list[Path]:
+def _targets(output: str, to: str | None) -> list[Path]:
     """The files that saving will write. A bad name is refused now, not after the work."""
     from bpetok.formats import FORMATS, sources
 
-    output = output.expanduser()
-    if to is not None and check_choice("--to", to, FORMATS) == "gpt2":
-        return [output / name for name in sources.PAIRS[0]]
-    if output.is_dir():
-        raise IsADirectoryError(errno.EISDIR, "This is a folder. Give a file's name", str(output))
-    if not output.parent.is_dir():
-        raise FileNotFoundError(errno.ENOENT, "No such folder", str(output.parent))
-    return [output]
+    path = Path(output)
+    is_pair = to is not None and check_choice("--to", to, FORMATS) == "gpt2"
+    if is_pair and path.is_file():
+        raise NotADirectoryError(errno.ENOTDIR, "This is a file. Give a folder's name", output)
+    if not is_pair and (path.is_dir() or output.endswith(("/", os.sep))):
+        raise IsADirectoryError(errno.EISDIR, "This is a folder. Give a file's name", output)
+    folder = path if path.is_dir() else path.parent
+    if not folder.is_dir():
+        raise FileNotFoundError(errno.ENOENT, "No such folder. Make it first", str(folder))
+    if not os.access(folder, os.W_OK):
+        raise PermissionError(errno.EACCES, "You cannot write here. Choose another", str(folder))
+    return [path / name for name in sources.PAIRS[0]] if is_pair else [path]
 
 
-def _save(tokenizer: "bpetok.BpeTokenizer", output: Path, to: Any, as_json: bool) -> None:
-    tokenizer.save(output, format=to)
+def _keep(tokenizer: "bpetok.BpeTokenizer", output: Path) -> Path:
+    """Save in bpetok's own format, under a new name beside an output that was refused."""
+    paths = (Path(f"{output.absolute()}.{number}.json") for number in itertools.count(1))
+    path = next(path for path in paths if not path.exists())
+    tokenizer.save(path)
+    return path
+
+
+def _report(tokenizer: "bpetok.BpeTokenizer", output: str, as_json: bool) -> None:
     size, merges = tokenizer.vocab_size, tokenizer.num_merges
     if as_json:
-        write_json({"path": str(output), "vocab_size": size, "num_merges": merges})
+        write_json({"path": output, "vocab_size": size, "num_merges": merges})
     else:
-        write(f"{legible(str(output))}: {counted(token=size, merge=merges)}\n")
+        write(f"{legible(output)}: {counted(token=size, merge=merges)}\n")

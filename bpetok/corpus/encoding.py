@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import groupby
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
-import numpy.typing as npt
 
 from bpetok.corpus.parts import Part
 from bpetok.corpus.reading import Block, Reader
 from bpetok.corpus.spreading import spread
+from bpetok.engine.collector import Encoded
 from bpetok.engine.threads import thread_count
 from bpetok.errors import BpetokError, quoted
 
@@ -22,14 +22,7 @@ if TYPE_CHECKING:
 # Small enough that a block is still in the processor's cache at each step from reading to writing.
 BLOCK_BYTES = 2**18
 # A longer block is encoded by itself, on the engine's threads, so that few are in memory at once.
-LARGE_CHARACTERS = 2**21
-
-
-class Encoded(NamedTuple):
-    """Text i of a block is values[offsets[i] : offsets[i + 1]]."""
-
-    values: npt.NDArray[np.int32]
-    offsets: npt.NDArray[np.int64]
+LARGE_BYTES = 2**21
 
 
 @dataclass(frozen=True)
@@ -60,7 +53,7 @@ class DocumentEncoder:
 
     def _encode(self, block: Block, plan: "Plan") -> Encoded:
         try:
-            values, offsets, _ = self.tokenizer._engine.encode(
+            values, offsets, spans = self.tokenizer._engine.encode(
                 block.texts,
                 plan,
                 continues=block.continues,
@@ -74,7 +67,7 @@ class DocumentEncoder:
         stop = int(offsets[-1]) - (after if block.unfinished else 0)
         offsets -= start
         offsets[0], offsets[-1] = 0, stop - start
-        return Encoded(values[start:stop], offsets)
+        return Encoded(values[start:stop], offsets, spans)
 
     def _plan(self) -> "Plan":
         plan = self.tokenizer._engine.plan(framed=self.add_special_tokens)
@@ -98,4 +91,4 @@ class DocumentEncoder:
 
 
 def _is_large(block: Block) -> bool:
-    return sum(map(len, block.texts)) > LARGE_CHARACTERS
+    return block.volume > LARGE_BYTES

@@ -3,71 +3,85 @@
 import functools
 import io
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import msgspec
+import numpy as np
 
-from bpetok.corpus.parts import Part, bad_byte, line_at
+from bpetok.corpus.parts import Part, Records, bad_byte, line_at, missing_field, not_text
 from bpetok.errors import BpetokError, quoted
 
 
 def read_json_lines(
     part: Part, field: str, encoding: str, errors: str, chunk_bytes: int
-) -> Iterator[tuple[list[str], int]]:
-    """Yield the texts of some lines at a time, with the stored bytes that they used up."""
-    parse = _fast_parser(field)
+) -> Iterator[Records]:
+    """Yield the texts of some lines at a time."""
     lines_before, offset = 0, part.start
-    for lines, used in _whole_lines(part.utf8_chunks(chunk_bytes, encoding, errors)):
-        texts: list[str] = []
-        for index, line in enumerate(lines):
+
+    def line_by_line(data: bytes) -> Iterator[str]:
+        start = offset
+        for index, line in enumerate(io.BytesIO(data), lines_before):
             try:
-                texts.append(parse(line).text)
-            except (ValueError, RecursionError):
-                try:
-                    texts += _parse_leniently(line, field, errors)
-                except ValueError as error:
-                    number = line_at(part.file, part.start, encoding) + lines_before + index
-                    place = f"{part.file.name}, line {number}"
-                    if isinstance(error, UnicodeDecodeError):
-                        offset += sum(map(len, lines[:index])) + error.start
-                        raise bad_byte(f"{place}, offset {offset}", error) from None
-                    raise BpetokError(f"{place}: {error}") from None
-        lines_before += len(lines)
-        offset += sum(map(len, lines))
-        yield texts, used
+                yield from _parse_line(line, field, errors)
+            except ValueError as error:
+                place = f"{part.file.name}, line {line_at(part.file, part.start, encoding) + index}"
+                if isinstance(error, UnicodeDecodeError):
+                    raise bad_byte(f"{place}, offset {start + error.start}", error) from None
+                raise BpetokError(f"{place}: {error}") from None
+            start += len(line)
+
+    for data, used in _whole_lines(part.utf8_chunks(chunk_bytes, encoding, errors)):
+        texts = _parse_all(data, field)
+        lines = len(texts) or data.count(b"\n")
+        yield Records(texts or list(line_by_line(data)), used, len(data))
+        lines_before, offset = lines_before + lines, offset + len(data)
+
+
+def _whole_lines(chunks: Iterable[tuple[bytes, int]]) -> Iterator[tuple[bytes, int]]:
+    """The same bytes, cut only at the ends of lines."""
+    unfinished: list[bytes] = []
+    for chunk, used in chunks:
+        if end := chunk.rfind(b"\n") + 1:
+            yield b"".join([*unfinished, memoryview(chunk)[:end]]), used
+            unfinished = [chunk[end:]]
+        else:
+            unfinished.append(chunk)
+            yield b"", used
+    if any(unfinished):
+        yield b"".join(unfinished), 0
+
+
+def _parse_all(data: bytes, field: str) -> list[str]:
+    """The text of each line, from one call of the parser; or none, if any line is odd."""
+    try:
+        records = _decoder(field).decode_lines(data)
+    except (ValueError, RecursionError):
+        return []
+    # msgspec takes any whitespace between objects, so that each has its own line is checked here.
+    view = np.frombuffer(data, np.uint8)
+    firsts = view[np.flatnonzero(view[:-1] == ord("\n")) + 1]
+    if len(records) != len(firsts) + 1 or (firsts != ord("{")).any() or data[0] != ord("{"):
+        return []
+    return [record.text for record in records]
+
+
+def _parse_line(line: bytes, field: str, errors: str) -> Iterable[str]:
+    try:
+        return [_decoder(field).decode(line).text]
+    except (ValueError, RecursionError):
+        return _parse_leniently(line, field, errors)
 
 
 @functools.cache
-def _fast_parser(field: str) -> Callable[[bytes], Any]:
-    """A parser that builds only the field, as `.text`, and raises ValueError for an odd line."""
-    try:
-        record = msgspec.defstruct("Record", [("text", str)], rename={"text": field}, gc=False)
-    except ValueError:  # msgspec takes no key that needs escaping
-        return _refuse
-    return msgspec.json.Decoder(record).decode
-
-
-def _refuse(line: bytes) -> None:
-    raise ValueError
-
-
-def _whole_lines(chunks: Iterable[tuple[bytes, int]]) -> Iterator[tuple[list[bytes], int]]:
-    unfinished: list[bytes] = []
-    for chunk, used in chunks:
-        lines = io.BytesIO(chunk).readlines()
-        rest = [] if chunk.endswith(b"\n") else [lines.pop()]
-        if lines:
-            lines[0] = b"".join([*unfinished, lines[0]])
-            unfinished = []
-        unfinished += rest
-        yield lines, used
-    if unfinished:
-        yield [b"".join(unfinished)], 0
+def _decoder(field: str) -> "msgspec.json.Decoder[Any]":
+    """It builds only the field, as `.text`. A key that needs escaping raises ValueError."""
+    record = msgspec.defstruct("Record", [("text", str)], rename={"text": field}, gc=False)
+    return msgspec.json.Decoder(record)
 
 
 def _parse_leniently(line: bytes, field: str, errors: str) -> Iterator[str]:
-    """Read a line that the fast parser refused, or say what is wrong with it.
+    """Read a line that msgspec refused, or say what is wrong with it.
 
     Real files have blank lines, BOMs and CR line ends, and Python writes NaN and lone surrogates.
     """
@@ -92,12 +106,3 @@ def _parse_leniently(line: bytes, field: str, errors: str) -> Iterator[str]:
         if not isinstance(record[field], str):
             raise BpetokError(not_text(field, json.dumps(record[field])[:40]))
         yield record[field]
-
-
-def missing_field(field: str, fields: Iterable[str]) -> str:
-    present = ", ".join(map(quoted, list(fields)[:20])) or "none"
-    return f"there is no field {quoted(field)}. Choose one with field= (found: {present})."
-
-
-def not_text(field: str, found: str) -> str:
-    return f"{quoted(field)} is {found}, not text. Mend the file, or choose another field=."

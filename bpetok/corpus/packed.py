@@ -42,7 +42,7 @@ class CorpusPaths:
             raise BpetokError(
                 f'A corpus cannot be named {quoted(given)}. Give a local file, such as "train.bin".'
             )
-        path = Path(given).expanduser().absolute()
+        path = Path(os.path.expanduser(given)).absolute()  # noqa: PTH111 - accepts any "~name"
         stem = path.name.removesuffix(".bin")
         names = (f"{stem}.bin", f"{stem}.offsets", f"{stem}.manifest.json", f".{stem}.unfinished")
         return cls(*map(path.with_name, names))

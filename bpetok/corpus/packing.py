@@ -14,7 +14,8 @@ import numpy as np
 
 from bpetok.corpus.draft import Writer, open_draft, share_paths
 from bpetok.corpus.encoding import DocumentEncoder
-from bpetok.corpus.files import InputFile, PathName, Paths, check_not_input, find_files
+from bpetok.corpus.files import InputFile, PathName, Paths, check_not_input
+from bpetok.corpus.finding import find_files
 from bpetok.corpus.packed import CODE_TYPES, FORMAT, VERSION, Corpus, CorpusPaths, read_manifest
 from bpetok.corpus.reading import Reader, Share, total_size
 from bpetok.corpus.spreading import check_executor, spread
@@ -99,7 +100,7 @@ class _Packer:
     folder: Path
 
     def write(self, share: Share, writer: Writer, advance: Callable[[int], None]) -> None:
-        for block, (values, offsets) in self.encoder.blocks(self.reader, share):
+        for block, (values, offsets, _) in self.encoder.blocks(self.reader, share):
             writer.append(values, offsets[1 : len(offsets) - block.unfinished])
             advance(block.size)
 
@@ -168,13 +169,14 @@ def _apart_from(target: CorpusPaths, files: list[InputFile]) -> list[InputFile]:
     with contextlib.suppress(OSError, BpetokError):
         read_manifest(target)
         own = {path.name: path for path in target.files if path.exists()}
-        files = [
+        others = [
             file
             for file in files
             if file.named
             or not (path := file.local_path)
             or not (path.name in own and path.samefile(own[path.name]))
         ]
+        files = others or files  # a corpus that is all of the input is refused, not emptied
     check_not_input(target.files, [file.local_path for file in files])
     return files
 

@@ -3,11 +3,10 @@
 import contextlib
 import io
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 from bpetok.corpus.files import InputFile
-from bpetok.corpus.json_lines import missing_field, not_text
-from bpetok.corpus.parts import Part, bad_byte
+from bpetok.corpus.parts import Part, Records, bad_byte, missing_field, not_text
 from bpetok.errors import BpetokError, import_extra
 
 # A dictionary-encoded column is far larger than its metadata says, so rows are capped as well.
@@ -25,7 +24,7 @@ def _open(file: InputFile) -> Iterator[Any]:
             # With a buffer, a row group is read page by page instead of whole.
             yield parquet.ParquetFile(source, buffer_size=2**20, pre_buffer=False)
         except (pyarrow.ArrowException, OSError) as error:
-            if getattr(error, "errno", None):
+            if getattr(error, "errno", None) or isinstance(error, ConnectionError):
                 raise
             raise BpetokError(
                 f"{file.name} is cut off, damaged, or not Parquet ({error}). Fetch it again."
@@ -38,10 +37,8 @@ def row_group_sizes(file: InputFile) -> list[int]:
         return [table.metadata.row_group(i).total_byte_size for i in range(table.num_row_groups)]
 
 
-def read_parquet(
-    part: Part, field: str, errors: str, chunk_bytes: int
-) -> Iterator[tuple[list[str], int]]:
-    """Yield the texts of some rows at a time, with their share of the stored bytes."""
+def read_parquet(part: Part, field: str, errors: str, chunk_bytes: int) -> Iterator[Records]:
+    """Yield the texts of some rows at a time."""
     name = part.file.name
     with _open(part.file) as table:
         if field not in table.schema_arrow.names:
@@ -54,19 +51,20 @@ def read_parquet(
             batch_rows = chunk_bytes * group.num_rows // max(group.total_byte_size, 1)
             batch_rows = min(max(batch_rows, 1), MAX_BATCH_ROWS)
             for batch in table.iter_batches(batch_rows, [index], [field], use_threads=False):
-                texts = _texts(batch.column(0), name, row, field, errors)
+                column = batch.column(0)
+                if hasattr(column, "dictionary_decode"):
+                    column = column.dictionary_decode()
+                texts = _texts(column, name, row, field, errors)
                 row += len(texts)
-                yield texts, part.size * len(texts) // max(rows, 1)
+                yield Records(texts, part.size * len(texts) // max(rows, 1), column.nbytes)
 
 
 def _texts(column: Any, name: str, rows_before: int, field: str, errors: str) -> list[str]:
-    if hasattr(column, "dictionary_decode"):
-        column = column.dictionary_decode()
     if str(column.type) not in _TEXT_TYPES:
         raise BpetokError(f"{name}: {not_text(field, f'a column of {column.type}')}")
     if "string" in str(column.type) and not column.null_count:
         with contextlib.suppress(UnicodeDecodeError):
-            return list(column.to_pylist())
+            return cast(list[str], column.to_pylist())
     texts = []
     for row, value in enumerate(column.cast("large_binary").to_pylist(), rows_before + 1):
         if value is None:

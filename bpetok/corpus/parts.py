@@ -1,13 +1,22 @@
-"""A stretch of one file, and its bytes."""
+"""What the readers of all formats share: a stretch of one file, its bytes, and messages."""
 
 import codecs
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
+from typing import NamedTuple
 
 from bpetok.corpus.files import InputFile
-from bpetok.errors import BpetokError
+from bpetok.errors import BpetokError, quoted
+
+
+class Records(NamedTuple):
+    """The texts of some lines or rows."""
+
+    texts: list[str]
+    size: int  # the stored bytes that they used up
+    volume: int  # about their bytes in memory
 
 
 @dataclass(frozen=True)
@@ -75,8 +84,24 @@ def line_at(file: InputFile, offset: int, encoding: str) -> int:
 
 def bad_byte(place: str, error: UnicodeDecodeError) -> BpetokError:
     data = error.object[error.start :]
-    likely = "utf-16" if data.startswith((codecs.BOM_LE, codecs.BOM_BE)) else "latin-1"
+    problem = f"{place}: byte 0x{data[0]:02X} is not valid {error.encoding.upper()}."
+    if data.startswith((codecs.BOM_LE, codecs.BOM_BE)):
+        return BpetokError(f'{problem} It starts like UTF-16, so try encoding="utf-16".')
+    if error.encoding == "utf-8" and b"\0" in error.object:
+        return BpetokError(
+            f"{problem} The file also has zero bytes, so it seems to be binary. Give a text file, "
+            "or if it is compressed, end its name with the suffix, such as .gz."
+        )
     return BpetokError(
-        f"{place}: byte 0x{data[0]:02X} is not valid {error.encoding.upper()}. Give the file's "
-        f'encoding, such as encoding="{likely}", or read bad bytes as U+FFFD with errors="replace".'
+        f'{problem} Give the file\'s encoding, such as encoding="cp1252", or read bad bytes as '
+        'U+FFFD with errors="replace".'
     )
+
+
+def missing_field(field: str, fields: Iterable[str]) -> str:
+    present = ", ".join(map(quoted, list(fields)[:20])) or "none"
+    return f"there is no field {quoted(field)}. Choose one with field= (found: {present})."
+
+
+def not_text(field: str, found: str) -> str:
+    return f"{quoted(field)} is {found}, not text. Mend the file, or choose another field=."

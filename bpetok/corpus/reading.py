@@ -12,7 +12,8 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import TypeAlias
 
-from bpetok.corpus.files import InputFile, Paths, find_files
+from bpetok.corpus.files import InputFile, Paths
+from bpetok.corpus.finding import find_files
 from bpetok.corpus.json_lines import read_json_lines
 from bpetok.corpus.parquet import read_parquet, row_group_sizes
 from bpetok.corpus.parts import Part
@@ -36,6 +37,8 @@ _SUFFIX_FORMATS = {
     ".parquet": "parquet",
     ".pq": "parquet",
 }
+# Each with the protocol under which fsspec opens it.
+_ARCHIVES = {".tar": "tar", ".tgz": "tar", ".zip": "zip"}
 
 
 @dataclasses.dataclass
@@ -45,6 +48,7 @@ class Block:
     texts: list[str]
     sources: list[tuple[InputFile, int]]  # each file in turn, with the number of its texts
     size: int  # the stored bytes that were read for it, for a progress bar
+    volume: int  # about the bytes that its texts take in memory
     continues: bool = False  # the first text does not start its document
     unfinished: bool = False  # the last text does not end its document
 
@@ -76,10 +80,9 @@ class Reader:
         object.__setattr__(self, "encoding", codecs.lookup(self.encoding).name.removesuffix("-sig"))
 
     def format_of(self, file: InputFile) -> str:
-        suffix = "".join(file.suffixes[-2:-1] if file.compression else file.suffixes[-1:])
         # Published corpora name their lines ".json.gz"; a bare ".json" is more often a document.
-        usual = "jsonl" if suffix == ".json" and file.compression else "text"
-        return self.file_format or _SUFFIX_FORMATS.get(suffix, usual)
+        usual = "jsonl" if file.suffix == ".json" and file.compression else "text"
+        return self.file_format or _SUFFIX_FORMATS.get(file.suffix, usual)
 
     def find(self, paths: Paths) -> list[InputFile]:
         """The files to read. Binary files in a folder are left out, with a warning."""
@@ -90,7 +93,12 @@ class Reader:
         files, binary = self.without_binary(files)
         if binary:
             more = f" and {len(binary) - 10:,} more" if len(binary) > 10 else ""
-            warn(f"Skipped as binary: {', '.join(binary[:10])}{more}.")
+            names = ", ".join(binary[:10]) + more
+            if not files:
+                raise BpetokError(
+                    f"Every input file is binary: {names}. Give text, JSON Lines or Parquet."
+                )
+            warn(f"Skipped as binary: {names}.")
         return files
 
     def without_binary(self, files: list[InputFile]) -> tuple[list[InputFile], list[str]]:
@@ -159,18 +167,18 @@ class Reader:
         """Read a share in blocks of about `block_bytes`, or more where no cut is allowed."""
         block_bytes = block_bytes or BLOCK_BYTES
         gathered: Block | None = None
-        room = 0
         for part in share:
             for block in self._read(part, last_cut, block_bytes):
                 if gathered is None:
-                    gathered, room = block, block_bytes // 2
+                    gathered = block
                 else:
                     gathered.texts += block.texts
                     gathered.sources += block.sources
                     gathered.size += block.size
+                    gathered.volume += block.volume
                     gathered.unfinished = block.unfinished
-                room -= sum(map(len, block.texts)) + OVERHEAD_BYTES * len(block.texts)
-                if room <= 0 or gathered.unfinished:
+                held = gathered.volume + OVERHEAD_BYTES * len(gathered.texts)
+                if held >= block_bytes // 2 or gathered.unfinished:
                     yield gathered
                     gathered = None
         if gathered is not None and gathered.texts:
@@ -179,16 +187,26 @@ class Reader:
     def _read(self, part: Part, last_cut: LastCut, block_bytes: int) -> Iterator[Block]:
         file_format = self.format_of(part.file)
         if file_format == "text":
+            _check_no_archive(part.file)
             for piece in read_text(part, self.encoding, self.errors, last_cut, block_bytes):
                 text, size, continues, unfinished = piece
-                yield Block([text], [(part.file, 1)], size, continues, unfinished)
+                yield Block([text], [(part.file, 1)], size, len(text), continues, unfinished)
             return
         if file_format == "jsonl":
             batches = read_json_lines(part, self.field, self.encoding, self.errors, block_bytes)
         else:
             batches = read_parquet(part, self.field, self.errors, block_bytes)
-        for texts, size in batches:
-            yield Block(texts, [(part.file, len(texts))], size)
+        for texts, size, volume in batches:
+            yield Block(texts, [(part.file, len(texts))], size, volume)
+
+
+def _check_no_archive(file: InputFile) -> None:
+    """A tar of text files is valid UTF-8, so its headers would otherwise pass for text."""
+    if protocol := _ARCHIVES.get(file.suffix):
+        raise BpetokError(
+            f"{file.name} is an archive. Unpack it, or read the files in it with the path "
+            f'"{protocol}://**::{file.name}".'
+        )
 
 
 def _row_group_parts(file: InputFile, share_bytes: int) -> list[Part]:

@@ -8,6 +8,7 @@ import numpy as np
 import numpy.typing as npt
 
 from bpetok import unicode
+from bpetok.engine.tables import scattered_zeros
 from bpetok.errors import BpetokError
 from bpetok.kernels.training import learn as kernels
 from bpetok.kernels.training.pairs import COUNT, ROW, Pairs, move_rows, refill_queue
@@ -18,7 +19,6 @@ from bpetok.model.description import Model
 from bpetok.model.vocabulary import Vocabulary
 from bpetok.native import I32, I64
 from bpetok.spelling import SPELLED_BYTES
-from bpetok.training.memory import aligned_zeros
 from bpetok.training.words import cut_points
 
 MAX_CELLS = 2**31 - 1
@@ -38,7 +38,7 @@ class Sequences(NamedTuple):
     last_symbols: I32  # the same at a word's end, where the end-of-word marker is fused to it
 
 
-class Rules(NamedTuple):
+class MergeRules(NamedTuple):
     """How far training goes, and what decides the next pair besides its count."""
 
     max_tokens: int  # new ones
@@ -56,7 +56,9 @@ class Learner:
     ties. Each new token is the next symbol.
     """
 
-    def __init__(self, model: Model, tokens: list[str], words: Sequences, rules: Rules) -> None:
+    def __init__(
+        self, model: Model, tokens: list[str], words: Sequences, rules: MergeRules
+    ) -> None:
         self._report = rules.report
         tokens = ["", *tokens]
         self.first_new = len(tokens)
@@ -146,7 +148,7 @@ class Learner:
 
     def _new_table(self, rows: int) -> None:
         pairs = self._pairs
-        pairs.table = aligned_zeros(rows * ROW, np.int64)
+        pairs.table = scattered_zeros(rows * ROW, np.int64)
         pairs.queued_counts, pairs.queued_keys = np.empty((2, rows), np.int64)
         pairs.rows_used = pairs.queued = 0
 

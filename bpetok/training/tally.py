@@ -5,12 +5,12 @@ from itertools import pairwise
 
 import numpy as np
 
+from bpetok.engine.tables import scattered_zeros
 from bpetok.errors import BpetokError
 from bpetok.kernels.cache import KEY_MASKS
 from bpetok.kernels.training import count as kernels
 from bpetok.kernels.utf8 import PADDING
 from bpetok.limits import MAX_BLOCK_BYTES
-from bpetok.training.memory import aligned_zeros
 from bpetok.training.words import PackedWords
 
 # Counted words are added in stretches of about this many bytes.
@@ -30,7 +30,7 @@ class Tally(kernels.Tally):
 
     def _start_table(self, words: int) -> None:
         bits = (3 * words).bit_length()
-        self.table, self.shift = aligned_zeros(kernels.ROW << bits, np.int64), 64 - bits
+        self.table, self.shift = scattered_zeros(kernels.ROW << bits, np.int64), 64 - bits
         self.bounds, self.distinct = np.zeros((5 << bits >> 3) + 1, np.int64), 0
 
     def make_room(self, words: int, size: int) -> None:

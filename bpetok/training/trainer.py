@@ -29,7 +29,7 @@ from bpetok.training import units
 from bpetok.training.alphabet import BYTE_ORDERS, special_model, with_byte_alphabet
 from bpetok.training.counting import Counting, check_one_source
 from bpetok.training.counts import WordCounts
-from bpetok.training.learner import Rules
+from bpetok.training.learner import MergeRules
 from bpetok.training.unicode_unit import learn_from_unicode
 
 
@@ -107,7 +107,7 @@ def train(
     steps = min(max_tokens, max_merges)
     with progress_bar("Learning merges", steps, enabled=progress, in_bytes=False) as advance:
         max_length = max_token_length or sys.maxsize
-        rules = Rules(max_tokens, max_merges, max(min_frequency, 1), max_length, ties, advance)
+        rules = MergeRules(max_tokens, max_merges, max(min_frequency, 1), max_length, ties, advance)
         if start_from is not None:
             trained = units.learn_from_tokens(model, words, rules)
         elif by_unicode:
@@ -186,7 +186,7 @@ def _free_codes(model: Model, vocab_size: int | None) -> int:
     return min((vocab_size or MAX_CODE) - used, MAX_TOKENS - len(model.vocabulary))
 
 
-def _warn_if_short(start: Model, trained: Model, rules: Rules, vocab_size: int | None) -> None:
+def _warn_if_short(start: Model, trained: Model, rules: MergeRules, vocab_size: int | None) -> None:
     size, merges = trained.max_number + 1, len(trained.merges) - len(start.merges)
     if vocab_size is None or size == vocab_size or merges == rules.max_merges:
         return

@@ -15,7 +15,7 @@ from bpetok.model.description import Model
 from bpetok.native import I64
 from bpetok.spelling import BYTE_SPELLING, spell
 from bpetok.training.alphabet import extended
-from bpetok.training.learner import Learner, Rules, Sequences
+from bpetok.training.learner import Learner, MergeRules, Sequences
 from bpetok.training.units import unit_symbols
 from bpetok.training.words import PackedWords
 
@@ -59,7 +59,7 @@ class _Characters:
 class _Primary:
     """The admissions and merges so far."""
 
-    def __init__(self, model: Model, characters: _Characters, rules: Rules) -> None:
+    def __init__(self, model: Model, characters: _Characters, rules: MergeRules) -> None:
         self._characters, self._rules = characters, rules
         self.tokens = characters.tokens + model.vocabulary.tokens
         self.learner = Learner(model, self.tokens, characters.words, rules)
@@ -115,7 +115,7 @@ class _Primary:
         return np.append(forms, merges[:, 2])[order]
 
 
-def learn_from_unicode(model: Model, words: PackedWords, rules: Rules, ratio: float) -> Model:
+def learn_from_unicode(model: Model, words: PackedWords, rules: MergeRules, ratio: float) -> Model:
     characters = _Characters(model, words)
     primary = _Primary(model, characters, rules)
     primary.admit_and_merge(math.floor(rules.max_tokens * ratio))

@@ -5,13 +5,14 @@ from itertools import compress
 import numpy as np
 
 from bpetok import unicode
+from bpetok.corpus.token_counts import distinct
 from bpetok.engine.encoder import Engine
 from bpetok.engine.words import rewritten
 from bpetok.model.description import Model
-from bpetok.native import I32, I64, U8, U32
+from bpetok.native import I32, I64
 from bpetok.spelling import BYTE_SPELLING, spell
 from bpetok.training.alphabet import extended, positions_of, with_units
-from bpetok.training.learner import Learner, Rules, Sequences
+from bpetok.training.learner import Learner, MergeRules, Sequences
 from bpetok.training.words import PackedWords
 
 
@@ -26,14 +27,8 @@ def folded(model: Model, words: PackedWords) -> PackedWords:
 def with_seen_units(model: Model, words: PackedWords) -> Model:
     """Add the bytes or characters of the words that the vocabulary lacks."""
     if model.spelled:
-        return with_units(model, spell(_distinct(words.data).astype(np.uint8).tobytes()))
-    return with_units(model, unicode.text_of(_distinct(words.characters()[0])))
-
-
-def _distinct(units: U8 | U32) -> I64:
-    seen = np.zeros(units.max(initial=0).item() + 1, np.bool_)
-    seen[units] = True
-    return np.flatnonzero(seen)
+        return with_units(model, spell(distinct(words.data).astype(np.uint8).tobytes()))
+    return with_units(model, unicode.text_of(distinct(words.characters()[0])))
 
 
 def unit_symbols(model: Model, units: str, first_symbol: int) -> tuple[I32, I32]:
@@ -45,19 +40,19 @@ def unit_symbols(model: Model, units: str, first_symbol: int) -> tuple[I32, I32]
     return inside, last
 
 
-def learn_from_bytes(model: Model, words: PackedWords, rules: Rules) -> Model:
+def learn_from_bytes(model: Model, words: PackedWords, rules: MergeRules) -> Model:
     return _learn(model, Sequences(*words, *unit_symbols(model, BYTE_SPELLING, 1)), rules)
 
 
-def learn_from_characters(model: Model, words: PackedWords, rules: Rules) -> Model:
+def learn_from_characters(model: Model, words: PackedWords, rules: MergeRules) -> Model:
     points, bounds = words.characters()
-    seen = _distinct(points)
+    seen = distinct(points)
     tables = np.zeros((2, unicode.CODE_POINTS), np.int32)
     tables[:, seen] = unit_symbols(model, unicode.text_of(seen), 1)
     return _learn(model, Sequences(points, bounds, words.counts, *tables), rules)
 
 
-def learn_from_tokens(model: Model, words: PackedWords, rules: Rules) -> Model:
+def learn_from_tokens(model: Model, words: PackedWords, rules: MergeRules) -> Model:
     """Go on from where the model's own merges leave each word, which is not yet folded."""
     engine = Engine(model)
     codes = engine.encode(words.texts(), engine.plan(purpose="words"))
@@ -69,7 +64,7 @@ def learn_from_tokens(model: Model, words: PackedWords, rules: Rules) -> Model:
     )
 
 
-def _learn(model: Model, words: Sequences, rules: Rules) -> Model:
+def _learn(model: Model, words: Sequences, rules: MergeRules) -> Model:
     """Extend a model whose tokens, in the order of their codes, are the symbols from 1 on."""
     vocabulary = model.vocabulary
     order = np.argsort(vocabulary.numbers, kind="stable")

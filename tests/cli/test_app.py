@@ -54,6 +54,14 @@ def test_help_imports_neither_numpy_nor_numba():
         ("train small.json --num-merges 1 -o missing/out.json", 1, "missing: No such folder"),
         ("train small.json --vocab-size 9999 -o out --to nonsense", 1, "--to is"),
         ("train small.json --vocab-size 9999 -o .", 1, "This is a folder"),
+        ("train small.json --vocab-size 9999 -o new/", 1, "This is a folder"),
+        ("train small.json --vocab-size 9999 -o -", 2, "not a local file"),
+        ("train small.json --vocab-size 9 -o out", 1, "--vocab-size is 9"),
+        ("train small.json --num-merges 9 -o out --bigrams 9 --mixed x", 1, "--mixed is"),
+        ("convert small.json small.json --to gpt2", 1, "This is a file"),
+        ("pack small.json small.json -o memory://out.bin", 2, "not a local file"),
+        ("pack small.json small.json -o new/", 1, "cannot be named"),
+        ("encode small.json hello", 1, "standard input"),
         ("compare - -t small.json -t ./small.json", 1, "is a pipe"),
     ],
 )
@@ -63,6 +71,12 @@ def test_an_error_is_one_line_that_names_the_cause(run, line, status, cause):
     assert result.err.startswith("error: ")
     assert result.err.removesuffix("\n").isprintable()
     assert cause in result.err
+
+
+@pytest.mark.parametrize("command", ["pack small.json -", "train - --num-merges 1"])
+def test_an_outputs_name_may_start_with_a_tilde(run, command):
+    assert run(f"{command} -o ~draft.bin", stdin="ox").status == 0
+    assert Path("~draft.bin").exists()
 
 
 @pytest.mark.parametrize("error", [EOFError("cut"), BrokenPipeError("cut"), RuntimeError("a\ncut")])

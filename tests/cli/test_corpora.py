@@ -92,7 +92,7 @@ def test_pack_writes_a_corpus(run):
         ),
         (
             b'{"text": "caf\xe9"}',
-            "--encoding latin-1, or read bad bytes as U+FFFD with --errors replace.",
+            "--encoding cp1252, or read bad bytes as U+FFFD with --errors replace.",
         ),
     ],
 )

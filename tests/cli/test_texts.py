@@ -12,6 +12,17 @@ def test_show_writes_tokens_above_codes(run):
     assert run("show small.json", "a the").out == "a  ·the\n97 258\n2 tokens, 5 characters\n"
 
 
+def test_show_reads_special_tokens_if_allowed(run):
+    assert run("show small.json a<s> --allowed-special all").out.splitlines()[1] == "97 261"
+
+
+@pytest.mark.parametrize("command", ["show small.json -", "decode small.json", "words gpt2"])
+def test_the_advice_on_utf16_from_powershell_can_be_followed(run, command):
+    data = "97\r\n".encode("utf-16")
+    assert "--encoding utf-16" in run(command, stdin=data).err
+    assert run(f"{command} --encoding utf-16", stdin=data) == run(command, stdin="97\r\n")
+
+
 def test_show_writes_json_and_a_page(run):
     result = run("show small.json - --json --html page.html", stdin="<é")
     assert json.loads(result.out) == [

@@ -49,6 +49,15 @@ def test_too_little_text_is_a_warning_of_one_line(run):
     assert err.count("\n") == 1
 
 
+def test_what_was_learned_is_kept_when_its_export_is_refused(run):
+    Path("out.tiktoken.1.json").write_text("mine")
+    status, _, err = run("train - --num-merges 1 --unit character -o out.tiktoken", stdin="ox")
+    assert status == 1
+    assert "out.tiktoken.2.json" in err
+    assert bpetok.load("out.tiktoken.2.json").mergelist == [("o", "x")]
+    assert Path("out.tiktoken.1.json").read_text() == "mine"
+
+
 @pytest.mark.parametrize("target", ["copy.json", "tokenizer.json", "out --to gpt2", "out.mat"])
 def test_convert_keeps_the_tokens(run, target):
     assert run(f"convert small.json {target}").status == 0

@@ -168,6 +168,14 @@ def test_packing_again_into_the_input_folder_does_not_read_the_old_corpus(tmp_pa
         assert encode_files(small_tokenizer(), tmp_path, tmp_path / "out").tolist() == [[97, 98]]
 
 
+def test_a_corpus_that_is_all_of_its_input_folder_is_not_emptied(tmp_path):
+    (tmp_path / "a.txt").write_text("ab")
+    encode_files(small_tokenizer(), tmp_path / "a.txt", tmp_path / "packed" / "out")
+    with pytest.raises(BpetokError, match="is an input"):
+        encode_files(small_tokenizer(), tmp_path / "packed", tmp_path / "packed" / "out")
+    assert open_corpus(tmp_path / "packed" / "out").tolist() == [[97, 98]]
+
+
 def test_a_failed_job_leaves_the_earlier_corpus_whole(tmp_path):
     source, output = tmp_path / "a.jsonl", tmp_path / "out"
     source.write_bytes(json_lines(["a"]))

@@ -1,6 +1,8 @@
 import codecs
 import gzip
 import json
+import re
+import shutil
 
 import pyarrow as pa
 import pytest
@@ -93,6 +95,21 @@ def test_utf16_is_named_as_the_cause_and_not_skipped_as_binary(tmp_path, name):
         read_documents(tmp_path)
 
 
+@pytest.mark.parametrize("kind", ["tar", "gztar", "zip"])
+def test_an_archive_is_not_taken_for_text_and_the_advice_works(tmp_path, kind):
+    (tmp_path / "a.txt").write_text("inside")
+    archive = shutil.make_archive(tmp_path / "books", kind, tmp_path, "a.txt")
+    with pytest.raises(BpetokError, match="is an archive") as caught:
+        read_documents(archive)
+    assert read_documents(re.search('"(.*)"', str(caught.value))[1]) == ["inside"]
+
+
+def test_a_binary_file_is_not_blamed_on_its_encoding(tmp_path):
+    (tmp_path / "a.txt").write_bytes(gzip.compress(b"text"))
+    with pytest.raises(BpetokError, match=r"seems to be binary.*\.gz"):
+        read_documents(tmp_path / "a.txt")
+
+
 @pytest.mark.parametrize("sizes", SIZES)
 class TestJsonLines:
     @pytest.mark.parametrize(
@@ -120,6 +137,7 @@ class TestJsonLines:
         [
             (b'{"text": "cut o', "this is not JSON"),
             (b'{"text": "a"} {"text": "b"}', "this is not JSON"),
+            (b'{"text":\n"a"}', "this is not JSON"),
             (b'{"body": "a", "id": 1}', 'there is no field "text".*"body", "id"'),
             (b'{"text": null}', '"text" is null, not text'),
             (b'{"text": ["a"]}', r'"text" is \["a"\], not text'),
@@ -132,6 +150,13 @@ class TestJsonLines:
         (tmp_path / "a.jsonl").write_bytes(CLEAN + b"\n" + line + b"\n" + CLEAN)
         with pytest.raises(BpetokError, match=rf"a\.jsonl, line 7: {cause}"):
             read_documents(tmp_path, **sizes)
+
+
+@pytest.mark.parametrize("line", [b'{"text": "a"}{"text": "b"}', b'{"text": "a", "b":\n{}}'])
+def test_among_clean_lines_each_object_must_still_have_its_own(tmp_path, line):
+    (tmp_path / "a.jsonl").write_bytes(CLEAN + line + b"\n" + CLEAN)
+    with pytest.raises(BpetokError, match="line 6: this is not JSON"):
+        read_documents(tmp_path)
 
 
 def test_a_lone_surrogate_in_json_is_read_as_python_reads_it(tmp_path):

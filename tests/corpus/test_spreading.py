@@ -12,7 +12,7 @@ from bpetok import BpetokError, encode_files
 from bpetok.cli import main
 from bpetok.corpus.reading import Reader
 from bpetok.corpus.spreading import spread
-from bpetok.corpus.tally import tally_files
+from bpetok.corpus.token_counts import count_tokens
 from tests.corpus.support import (
     corpus_bytes,
     die_at_write,
@@ -95,7 +95,7 @@ def test_workers_write_the_same_bytes_as_one_process(executor, source, tmp_path)
 def test_workers_count_the_same_tokens_as_one_process(executor, source):
     files = Reader().find(source)
     alone, apart = (
-        tally_files(small_tokenizer(), files, Reader(), executor=e) for e in (None, executor)
+        count_tokens(small_tokenizer(), files, Reader(), executor=e) for e in (None, executor)
     )
     assert [(t.documents, t.tokens) for t in apart] == [(t.documents, t.tokens) for t in alone]
     assert [t.documents for t in apart] == [60, 1, 1, 60]
