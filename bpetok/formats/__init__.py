@@ -30,9 +30,9 @@ def read_model(source: Any, *, merges: Any = None, **options: Any) -> Model:
 
     from bpetok.formats import sources, text_pair
 
-    path = _path("The source", source)
+    path = checked_path("The source", source)
     if merges is not None:
-        return text_pair.read(path, _path("merges", merges), **options)
+        return text_pair.read(path, checked_path("merges", merges), **options)
     if not path.exists():
         path = sources.fetch(source, BUILT_IN)
     format, path = sources.identify(path)
@@ -42,7 +42,7 @@ def read_model(source: Any, *, merges: Any = None, **options: Any) -> Model:
 
 def write_model(model: Model, path: Any, format: str | None = None) -> None:
     """Save a description atomically. With no format, the name of the file decides."""
-    target = _path("path", path)
+    target = checked_path("path", path)
     if format is None:
         by_name = {".mat": "matlab", ".tiktoken": "tiktoken"}.get(target.suffix.lower(), "bpetok")
         format = "huggingface" if target.name.lower() == "tokenizer.json" else by_name
@@ -53,7 +53,8 @@ def _module(format: str) -> Any:
     return import_module(f"{__name__}.{_MODULES[format]}")
 
 
-def _path(name: str, value: Any) -> Path:
+def checked_path(name: str, value: Any) -> Path:
+    """The argument as a path, with "~" expanded."""
     if not isinstance(value, str | os.PathLike):
         raise wrong_type(name, value, "a str or a path")
     if value == "" or "\0" in str(value):

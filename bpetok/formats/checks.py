@@ -3,14 +3,13 @@
 from typing import Any
 
 import numpy as np
-import numpy.typing as npt
 
 from bpetok.errors import BpetokError, quoted
 from bpetok.formats.nodes import Node
 from bpetok.model.build import check_numbers
 from bpetok.model.components import AddedToken, Isolate, Prepend, Replace
 from bpetok.model.description import Model
-from bpetok.model.entries import read_merges, read_vocabulary
+from bpetok.model.entries import Merges, halves_of, pack_merges, read_vocabulary
 from bpetok.model.vocabulary import Vocabulary
 from bpetok.patterns import check_pattern
 
@@ -19,33 +18,23 @@ FLAGS = tuple(AddedToken._field_defaults)
 
 def numbered_vocabulary(node: Node) -> Vocabulary:
     """A JSON object from token to number. It may hold the empty token, as Whisper's does."""
-    numbers = node.get(dict)
-    if set(map(type, numbers.values())) - {int}:
-        token = next(token for token, number in numbers.items() if type(number) is not int)
-        raise BpetokError(
-            f"A vocabulary maps each token to a whole number, but {quoted(token)} has "
-            f"{quoted(numbers[token])}. Check that this is the right file."
-        )
-    if "" not in numbers:
-        return read_vocabulary(numbers)
-    read_vocabulary({token: number for token, number in numbers.items() if token})
-    node[""].number()
-    return Vocabulary.of(list(numbers), list(numbers.values()))
-
-
-def listed_merges(entries: list[Any], vocabulary: Vocabulary) -> npt.NDArray[np.int32]:
-    """Merges as Hugging Face and GPT-2 read them: a repeated pair takes its last rank."""
     try:
-        merges = read_merges(entries, vocabulary)
+        return read_vocabulary(node.get(dict), allows_empty=True)
+    except TypeError as error:
+        raise BpetokError(f"{error} Check that this is the right file.") from None
+
+
+def listed_merges(entries: list[Any], vocabulary: Vocabulary) -> Merges:
+    """Merges as Hugging Face reads them: a repeated pair takes its last rank."""
+    try:
+        return pack_merges(*halves_of(entries), vocabulary, keeps_last=True)
     except TypeError as error:
         raise BpetokError(str(error)) from None
-    if len(merges) < len(entries):
-        return read_merges(entries[::-1], vocabulary)[::-1].copy()
-    return merges
 
 
 def added_token(node: Node, text: str, number: int) -> AddedToken:
-    return AddedToken(text, number, *(node[flag].get(bool, False) for flag in FLAGS))
+    flags = {flag: node[flag].get(bool, False) for flag in node.get(dict) if flag in FLAGS}
+    return AddedToken(text, number, **flags)
 
 
 def check_model(model: Model) -> Model:

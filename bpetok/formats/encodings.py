@@ -89,9 +89,9 @@ def read(name: str, /, **options: Any) -> Model:
 def _parse(paths: list[Path]) -> Model:
     from bpetok.formats import files, ranks, text_pair
 
-    if len(paths) == 2:
-        return text_pair.read_numbered(*paths)
-    return ranks.parse(paths[0], files.read_bytes(paths[0]))
+    parse: Any = text_pair.parse_numbered if len(paths) == 2 else ranks.parse
+    model: Model = parse(*paths, *map(files.read_bytes, paths))
+    return model
 
 
 def of_ranks(data: bytes) -> Encoding | None:

@@ -4,11 +4,15 @@ from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from bpetok.errors import BpetokError, quoted, warn
+from bpetok.formats import listing
 from bpetok.formats.settings import pretokenizer_to_json
 from bpetok.model.build import OPTIONS
 from bpetok.model.components import Template
 from bpetok.model.description import Model
+from bpetok.model.vocabulary import Vocabulary
 
 LONGEST_ARGUMENT = 500
 
@@ -46,38 +50,46 @@ def require_bytes(model: Model, format: str) -> None:
 
 def needs_whole_words(model: Model) -> str:
     """A token that only `ignore_merges` can give, if there is one."""
+    if not model.ignore_merges:
+        return ""
     from bpetok.engine.ranks import unreachable
 
-    positions = unreachable(model) if model.ignore_merges else ()
-    return next(filter(None, (model.vocabulary[position] for position in positions)), "")
+    return next((model.vocabulary[position] for position in unreachable(model)), "")
 
 
-def numbers_by_token(model: Model, format: str) -> dict[str, int]:
+def with_added(model: Model, format: str) -> Vocabulary:
     """The vocabulary with the added tokens, in order. Of tokens that share a code, the first."""
     vocabulary = model.vocabulary
-    tokens = dict(zip(vocabulary.numbers.tolist()[::-1], vocabulary.tokens[::-1], strict=True))
+    inside = vocabulary.numbers_among([token.text for token in model.added])
+    taken = np.flatnonzero(np.isin(vocabulary.numbers, [token.number for token in model.added]))
+    owners = {int(vocabulary.numbers[position]): vocabulary[position] for position in taken[::-1]}
     for token in model.added:
-        if vocabulary.number(token.text) not in (None, token.number) or (
-            not token.special and tokens.get(token.number, token.text) != token.text
+        owner = owners.setdefault(token.number, token.text)
+        if inside.get(token.text, token.number) != token.number or not (
+            token.special or owner == token.text
         ):
             raise refusal(
                 format, f"the added token {quoted(token.text)} and its byte spelling would differ"
             )
-        tokens.setdefault(token.number, token.text)
-    return {token: number for number, token in sorted(tokens.items())}
+    if outside := [token for token in model.added if token.text not in inside]:
+        vocabulary = vocabulary.extended({token.text: token.number for token in outside})
+    kept = np.unique(vocabulary.numbers, return_index=True)[1]
+    if len(kept) < len(vocabulary) and len(lost := np.setdiff1d(model.merges, kept)):
+        raise refusal(format, f"a merge needs {quoted(vocabulary[lost[0]])}, whose code is shared")
+    return vocabulary.take(kept)
 
 
-def merges_text(model: Model, format: str) -> str:
+def merges_text(model: Model, format: str) -> list[bytes]:
     """The merges as lines under a header, for a reader that knows nothing else."""
     if token := needs_whole_words(model):
         raise refusal(
             format, f"its merges never make {quoted(token)}, which a whole word gives now"
         )
-    lines = [f"{left} {right}\n" for left, right in model.mergelist]
-    for line in lines:
-        if line.count(" ") > 1 or "\r" in line or line.count("\n") > 1 or not line.strip(" \t\n"):
-            raise refusal(format, f"the merge {quoted(line[:-1])} holds a space or a line end")
-    return "#version: 0.2\n" + "".join(lines)
+    lines, count = listing.merge_lines(model), len(model.merges)
+    if sum(map(lines.count, b" \r\n")) > 2 * count - bool(count):
+        token = next(t for pair in model.mergelist for t in pair if set(t) & set(" \r\n"))
+        raise refusal(format, f"the merged token {quoted(token)} holds a space or a line end")
+    return [b"#version: 0.2\n", lines, b"\n" * bool(count)]
 
 
 def report(

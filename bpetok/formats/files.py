@@ -5,14 +5,15 @@ import contextlib
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from bpetok.errors import BpetokError, quoted
+from bpetok.formats.listing import Table
 from bpetok.formats.nodes import Node
 from bpetok.limits import MAX_FILE_BYTES
-from bpetok.model.entries import EntryError
+from bpetok.model.entries import EntryError, split_at_spaces
 from bpetok.storage import atomic_path
 
 _JSON_MEMBER = re.compile(rb'\s*\{\s*"(?:[^"\\\r\n]|\\.)*+"\s*:')
@@ -49,7 +50,7 @@ def read_bytes(path: Path) -> bytes:
     if (size := path.stat().st_size) > MAX_FILE_BYTES:
         raise fault(
             path,
-            f"The file has {size:,} bytes, and a tokenizer's has at most {MAX_FILE_BYTES:,}. "
+            f"The file has {size:,} bytes, and bpetok reads at most {MAX_FILE_BYTES:,}. "
             "Check that it is the right file.",
         )
     return path.read_bytes()
@@ -62,7 +63,7 @@ def decode(path: Path, data: bytes) -> str:
     except UnicodeDecodeError as error:
         raise fault(
             path,
-            f"The byte 0x{error.object[error.start]:02X} is not UTF-8. If this is a tokenizer's "
+            f"The byte 0x{error.object[error.start]:02X} is not UTF-8. If this is the right "
             "file, and a whole one, save it again as UTF-8.",
             error.object.count(b"\n", 0, error.start) + 1,
         ) from None
@@ -71,13 +72,35 @@ def decode(path: Path, data: bytes) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
-def read_text(path: Path) -> str:
-    return decode(path, read_bytes(path))
+class Columns(NamedTuple):
+    lefts: list[str]
+    rights: list[str]
+    lines: Sequence[int]  # the line of each row
 
 
-def numbered_lines(text: str) -> list[tuple[int, str]]:
-    """The lines that are not blank. Only LF ends one: a token may hold U+2028 or U+0085."""
-    return [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip(" \t")]
+def two_columns(path: Path, text: str, wanted: str) -> Columns:
+    """The two fields of each line that is not blank. Only LF ends one: a token may hold U+2028.
+
+    `wanted` says what a line should be.
+    """
+    lines = text.strip("\n").split("\n")
+    first = len(text) - len(text.lstrip("\n")) + 1
+    if (fields := split_at_spaces(lines)) and all(fields):
+        return Columns(fields[::2], fields[1::2], range(first, first + len(lines)))
+    fields, numbers = [], []
+    for number, line in enumerate(lines, first):
+        own = [field for field in line.split(" " if " " in line else "\t") if field]
+        if len(own) == 2:
+            fields += own
+            numbers.append(number)
+        elif line.strip(" \t"):
+            raise wrong_line(path, line, wanted, number)
+    return Columns(fields[::2], fields[1::2], numbers)
+
+
+def wrong_line(path: Path, line: str, wanted: str, number: int) -> FileError:
+    advice = "Check that this is the right file, and that it is not cut off."
+    return fault(path, f"{quoted(line)} is not {wanted}. {advice}", number)
 
 
 def starts_json_object(data: bytes) -> bool:
@@ -95,11 +118,13 @@ def parse_json(path: Path, data: bytes) -> Node:
         message = f"This is not valid JSON ({error.msg}: column {error.colno}). {advice}"
         raise fault(path, message, error.lineno) from None
     except RecursionError:
-        raise fault(path, "The JSON is nested far more deeply than any tokenizer's.") from None
+        raise fault(
+            path, "The JSON is nested too deeply. Check that this is the right file."
+        ) from None
     except ValueError as error:
         raise fault(path, str(error)) from None
     if not isinstance(value, dict):
-        raise fault(path, f"The JSON is {quoted(value)}, where a tokenizer's is an object.", 1)
+        raise fault(path, f"The JSON is {quoted(value)}, not an object. Check the file.", 1)
     return Node(value)
 
 
@@ -111,25 +136,34 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return mapping
 
 
-def json_text(value: Any, levels: int) -> str:
-    """JSON in which each member of the outer `levels` has a line, so that changes show as diffs."""
+def json_text(value: Any, levels: int) -> Iterator[bytes]:
+    """JSON, in parts. Each member of the outer `levels` has a line, so changes show as diffs."""
     encode = json.JSONEncoder(ensure_ascii=False).encode
 
-    def layout(value: Any, depth: int) -> str:
-        if depth == levels or not (value and isinstance(value, dict | list | tuple)):
-            return encode(value)
-        if isinstance(value, dict):
-            ends, lines = "{}", [f"{encode(k)}: {layout(v, depth + 1)}" for k, v in value.items()]
+    def parts(value: Any, depth: int) -> Iterator[bytes]:
+        margin = b"\n" + b"  " * depth
+        if isinstance(value, Table):
+            yield value.brackets[:1] + (margin + b"  ") * bool(value.length)
+            yield from value.parts(b",%b  " % margin)
+            yield margin * bool(value.length) + value.brackets[1:]
+        elif depth == levels or not (value and isinstance(value, dict | list | tuple)):
+            yield encode(value).encode()
         else:
-            ends, lines = "[]", [layout(item, depth + 1) for item in value]
-        margin = "\n" + "  " * depth
-        return f"{ends[0]}{margin}  " + f",{margin}  ".join(lines) + margin + ends[1]
+            is_object = isinstance(value, dict)
+            opening, closing = (b"{", b"}") if is_object else (b"[", b"]")
+            for key in value:
+                yield opening + margin + (f"  {encode(key)}: ".encode() if is_object else b"  ")
+                yield from parts(value[key] if is_object else key, depth + 1)
+                opening = b","
+            yield margin + closing
 
-    return layout(value, 0) + "\n"
+    yield from parts(value, 0)
+    yield b"\n"
 
 
-def write_texts(texts: dict[Path, str]) -> None:
-    """Write UTF-8 files. None takes an old file's place until all of them are written."""
+def write_texts(texts: Mapping[Path, Iterable[bytes]]) -> None:
+    """Write files from their parts. None takes an old file's place until all are written."""
     with contextlib.ExitStack() as stack:
-        for path, text in texts.items():
-            stack.enter_context(atomic_path(path)).write_bytes(text.encode())
+        for path, parts in texts.items():
+            with stack.enter_context(atomic_path(path)).open("wb") as file:
+                file.writelines(parts)

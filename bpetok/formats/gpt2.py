@@ -3,10 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from bpetok.formats import exports, files, sources, text_pair
+from bpetok.formats import exports, files, listing, sources, text_pair
 from bpetok.formats.huggingface import config
 from bpetok.model.description import Model
-from bpetok.model.vocabulary import Vocabulary
 
 FORMAT = "gpt2"
 
@@ -22,14 +21,14 @@ def write(model: Model, folder: Path) -> None:
     exports.require_bare(model, FORMAT)
     exports.require_bytes(model, FORMAT)
     merges = exports.merges_text(model, FORMAT)
-    numbers = exports.numbers_by_token(model, FORMAT)
+    saved = exports.with_added(model, FORMAT)
     if (folder / sources.TOKENIZER_JSON).exists():
         raise FileExistsError(
             f"{folder} holds a {sources.TOKENIZER_JSON}, which readers would open instead of the "
             "new files. Choose another folder."
         )
+    numbers = files.json_text(listing.vocabulary_object(saved), levels=1)
     folder.mkdir(exist_ok=True)
     paths = (folder / name for name in sources.PAIRS[0])
-    files.write_texts(dict(zip(paths, (files.json_text(numbers, levels=1), merges), strict=True)))
-    saved = Vocabulary.of(list(numbers), list(numbers.values()))
+    files.write_texts(dict(zip(paths, (numbers, merges), strict=True)))
     exports.report(model, Model(saved, model.merges, added=text_pair.end_of_text(saved)), folder)

@@ -4,13 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from bpetok.errors import BpetokError
-from bpetok.formats import checks, files, packed, settings
+from bpetok.formats import checks, files, listing, packed, settings
 from bpetok.formats.nodes import Node
-from bpetok.formats.settings import pretokenizer_from_json, pretokenizer_to_json
 from bpetok.model.build import with_options
 from bpetok.model.description import Model
-
-__all__ = ["pretokenizer_from_json", "pretokenizer_to_json", "read", "write"]
 
 VERSION = 1
 
@@ -42,9 +39,8 @@ def header(model: Model) -> dict[str, Any]:
 
 
 def write(model: Model, path: Path) -> None:
-    vocabulary = model.vocabulary
     entries = {
-        "vocabulary": dict(zip(vocabulary.tokens, vocabulary.numbers.tolist(), strict=True)),
-        "merges": model.mergelist,
+        "vocabulary": listing.vocabulary_object(model.vocabulary),
+        "merges": listing.merge_list(model),
     }
     files.write_texts({path: files.json_text(header(model) | entries, levels=2)})

@@ -19,7 +19,7 @@ _WANTED = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Node:
     """A value and the way to it. A member that is missing reads as null."""
 

@@ -16,7 +16,13 @@ from bpetok.model.vocabulary import Vocabulary
 # Anything smaller parses in a few milliseconds, and would only fill the cache folder.
 LEAST_BYTES = 2**18
 
-_SOURCES = ("engine/ranks.py", "formats/*.py", "formats/huggingface/*.py", "model/*.py")
+_SOURCES = (
+    "engine/ranks.py",
+    "formats/*.py",
+    "formats/huggingface/*.py",
+    "model/*.py",
+    "patterns/*.py",
+)
 
 
 def from_contents(contents: list[bytes], parse: Callable[[], Model]) -> Model:
@@ -44,6 +50,7 @@ def from_digest(sha256: str, parse: Callable[[], Model]) -> Model:
         Node(json.loads(arrays["settings"].tobytes())),
         Vocabulary(text, arrays["bounds"], arrays["numbers"]),
         arrays["merges"],
+        trusted=True,
     )
 
 

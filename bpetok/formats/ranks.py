@@ -1,12 +1,15 @@
 """tiktoken's rank files: on each line, a token's bytes in base64 and its rank."""
 
-import base64
-import binascii
+from binascii import a2b_base64, b2a_base64
+from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import numpy.typing as npt
 
+from bpetok import unicode
 from bpetok.errors import check_integer, check_text, quoted
 from bpetok.formats import checks, encodings, exports, files, packed
 from bpetok.formats.dialects import translate
@@ -14,13 +17,15 @@ from bpetok.formats.nodes import Node
 from bpetok.limits import MAX_CODE
 from bpetok.model.build import check_numbers, with_options
 from bpetok.model.description import Model
-from bpetok.model.entries import EntryError, check_token, read_vocabulary
-from bpetok.model.vocabulary import Vocabulary
+from bpetok.model.entries import EntryError, check_distinct, check_token, check_tokens
+from bpetok.model.vocabulary import Vocabulary, bounds_of
 from bpetok.pretokenizers.kinds import Pattern
 from bpetok.pretokenizers.named import PATTERNS
 from bpetok.spelling import spell, unspell
 
 FORMAT = "tiktoken"
+
+_LINE = "a token in base64, a space and a rank"
 
 
 def read(path: Path, /, **options: Any) -> Model:
@@ -38,29 +43,32 @@ def read(path: Path, /, **options: Any) -> Model:
 
 
 def parse(path: Path, data: bytes) -> Model:
-    lines = files.numbered_lines(files.decode(path, data))
-    tokens, ranks = [], []
-    for number, line in lines:
+    texts, numerals, lines = files.two_columns(path, files.decode(path, data), _LINE)
+
+    def converted(values: Iterator[Any]) -> list[Any]:
+        column: list[Any] = []
         try:
-            token, rank = line.split()
-            # Whisper's file writes the empty token as "=".
-            tokens.append(
-                "" if token == "=" else spell(binascii.a2b_base64(token, strict_mode=True))
-            )
-            ranks.append(int(rank))
+            column.extend(values)
         except ValueError:
-            raise files.fault(
-                path,
-                f"{quoted(line)} is not a token in base64, a space and a rank. "
-                "Check that this is a rank file, and that it is not cut off.",
-                number,
+            row = len(column)  # it has kept the rows before the wrong one
+            raise files.wrong_line(
+                path, f"{texts[row]} {numerals[row]}", _LINE, lines[row]
             ) from None
-        if not 0 <= ranks[-1] < MAX_CODE:
-            message = f"The rank is {quoted(rank)}. Give one from 0 to {MAX_CODE - 1:,}."
-            raise files.fault(path, message, number)
-    with files.blame(path), files.blame(path, "vocabulary", [number for number, _ in lines]):
-        read_vocabulary([token or " " for token in tokens])  # no spelled token is a space
-        return from_ranks(Vocabulary.of(tokens, ranks))
+        return column
+
+    # Whisper's file writes the empty token as "=".
+    tokens = converted(a2b_base64(text, strict_mode=True) if text != "=" else b"" for text in texts)
+    ranks = converted(map(int, numerals))
+    if not 0 <= min(ranks, default=0) <= max(ranks, default=0) < MAX_CODE:
+        row = next(row for row, rank in enumerate(ranks) if not 0 <= rank < MAX_CODE)
+        message = f"The rank is {quoted(numerals[row])}. Give one from 0 to {MAX_CODE - 1:,}."
+        raise files.fault(path, message, lines[row])
+    vocabulary = Vocabulary(spell(b"".join(tokens)), bounds_of(tokens), np.array(ranks, np.int32))
+    with files.blame(path), files.blame(path, "vocabulary", lines):
+        check_tokens(vocabulary, allows_empty=True)
+        if len(set(tokens)) < len(tokens):
+            check_distinct(vocabulary)
+        return from_ranks(vocabulary)
 
 
 def describe(pattern: str, ranks: dict[bytes, int], special_tokens: dict[str, int]) -> Model:
@@ -86,9 +94,10 @@ def from_ranks(vocabulary: Vocabulary) -> Model:
     from bpetok.engine.ranks import merges_from_ranks
 
     check_numbers(Model(vocabulary, np.empty((0, 3), np.int32)))
-    units = {token for token in vocabulary.tokens if len(token) == 1}
-    if missing := set(vocabulary.text) - units:
-        position = next(i for i, token in enumerate(vocabulary.tokens) if missing & set(token))
+    points, is_unit = unicode.code_points(vocabulary.text), np.diff(vocabulary.bounds) == 1
+    is_known = unicode.mask_of_points(points[vocabulary.bounds[:-1][is_unit]])[points]
+    if not is_known.all():
+        position = int(vocabulary.bounds.searchsorted(is_known.argmin(), "right")) - 1
         raise EntryError(
             f"The token {quoted(vocabulary[position])} holds a byte that has no rank of its own. "
             "Add a rank for each single byte.",
@@ -106,21 +115,21 @@ def write(model: Model, path: Path) -> None:
     exports.require_bytes(model, FORMAT)
     ranked = _as_ranks(model)
     ranks = mergeable_ranks(ranked)
-    text = "".join(f"{base64.b64encode(token).decode()} {rank}\n" for token, rank in ranks.items())
-    files.write_texts({path: text})
-    known = encodings.of_ranks(text.encode())
+    data = b"".join([b"%b %d\n" % (b2a_base64(t, newline=False), n) for t, n in ranks.items()])
+    files.write_texts({path: [data]})
+    known = encodings.of_ranks(data)
     reread = encodings.with_settings(ranked, known) if known else ranked
     exports.report(model, reread, path, always=() if known else ("pretokenizer",))
 
 
 def mergeable_ranks(model: Model) -> dict[bytes, int]:
     """The bytes and number of each ordinary token, in the order of the numbers."""
-    tokens, numbers = model.vocabulary.tokens, model.vocabulary.numbers
-    order = np.argsort(numbers, kind="stable")
-    order = order[model.is_ordinary[order]]
-    return {
-        unspell(tokens[i]) or b"": n for i, n in zip(order, numbers[order].tolist(), strict=True)
-    }
+    vocabulary = model.vocabulary
+    order = np.argsort(vocabulary.numbers, kind="stable")
+    ordinary = vocabulary.take(order[model.is_ordinary[order]])
+    data = unspell(ordinary.text) or b""
+    tokens = [data[start:end] for start, end in pairwise(ordinary.bounds.tolist())]
+    return dict(zip(tokens, ordinary.numbers.tolist(), strict=True))
 
 
 def _as_ranks(model: Model) -> Model:
@@ -129,25 +138,22 @@ def _as_ranks(model: Model) -> Model:
     Under ranks, only the pair by which a token's own bytes become that token ever stands side by
     side. So the two agree if the model has those pairs, in the same order, whatever else it has.
     """
-    tokens = model.vocabulary.tokens
     positions = np.flatnonzero(model.is_ordinary)
-    if odd := [tokens[position] for position in positions if not unspell(tokens[position])]:
-        raise exports.refusal(FORMAT, f"the token {quoted(odd[0])} spells no bytes")
-    ordinary = Vocabulary.of([tokens[i] for i in positions], model.vocabulary.numbers[positions])
+    ordinary = model.vocabulary.take(positions)
+    if unspell(ordinary.text) is None or not np.diff(ordinary.bounds).all():
+        token = next(token for token in ordinary.tokens if not unspell(token))
+        raise exports.refusal(FORMAT, f"the token {quoted(token)} spells no bytes")
     ranked = from_ranks(ordinary)
-    rank_of = {pair: rank for rank, pair in enumerate(model.mergelist)}
-    previous = -1
-    for left, right in ranked.mergelist:
-        rank = rank_of.get((left, right), -1)
-        if rank <= previous:
-            how = "the merges do so earlier" if rank >= 0 else "no merge does"
-            raise exports.refusal(
-                FORMAT,
-                "it uses the codes as ranks, and they are not the order of the merges: it joins "
-                f"{quoted(left)} and {quoted(right)} at rank {ordinary.number(left + right)}, "
-                f"while {how}",
-            )
-        previous = rank
+    ranks = _ranks_in(model, positions[ranked.merges])
+    for row in np.flatnonzero(np.diff(ranks, prepend=-1) <= 0)[:1]:
+        left, right, made = ranked.merges[row]
+        how = "the merges do so earlier" if ranks[row] >= 0 else "no merge does"
+        raise exports.refusal(
+            FORMAT,
+            "it uses the codes as ranks, and they are not the order of the merges: it joins "
+            f"{quoted(ordinary[left])} and {quoted(ordinary[right])} at rank "
+            f"{ordinary.numbers[made]}, while {how}",
+        )
     if ranked.ignore_merges and not model.ignore_merges:
         made = {left + right for left, right in ranked.mergelist}
         token = next(token for token in ordinary.tokens if len(token) > 1 and token not in made)
@@ -157,3 +163,12 @@ def _as_ranks(model: Model) -> Model:
             "make (if it is a control token, list it in special_tokens)",
         )
     return ranked
+
+
+def _ranks_in(model: Model, merges: npt.NDArray[Any]) -> npt.NDArray[np.intp]:
+    """The rank that each of these merges has in the model, or -1."""
+    own, asked = (rows[:, :2] @ [len(model.vocabulary), 1] for rows in (model.merges, merges))
+    _, ranks, rows = np.intersect1d(own, asked, assume_unique=True, return_indices=True)
+    found = np.full(len(merges), -1)
+    found[rows] = ranks
+    return found

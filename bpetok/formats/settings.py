@@ -4,9 +4,6 @@ from dataclasses import asdict, fields
 from types import SimpleNamespace
 from typing import Any, get_args
 
-import numpy as np
-import numpy.typing as npt
-
 from bpetok.errors import BpetokError, quoted
 from bpetok.formats.checks import FLAGS, added_token
 from bpetok.formats.nodes import Node
@@ -23,6 +20,7 @@ from bpetok.model.components import (
     Template,
 )
 from bpetok.model.description import ROLES, Model, Unit
+from bpetok.model.entries import Merges
 from bpetok.model.vocabulary import Vocabulary
 from bpetok.pretokenizers.kinds import (
     Bigrams,
@@ -35,7 +33,7 @@ from bpetok.pretokenizers.kinds import (
 from bpetok.pretokenizers.mecab import Mecab
 
 MAX_CONTEXT_SIZE = 2**63 - 1
-NORMAL_FORMS = ("NFC", "NFD", "NFKC", "NFKD")
+_NORMAL_FORMS = ("NFC", "NFD", "NFKC", "NFKD")
 
 _STAGES = ("normalizers", "before_split", "after_split")
 _TEXTS = (*ROLES, "end_of_word")
@@ -71,8 +69,13 @@ def to_json(model: Model) -> dict[str, Any]:
     return settings
 
 
-def from_json(node: Node, vocabulary: Vocabulary, merges: npt.NDArray[np.int32]) -> Model:
-    """The description with these settings. Each is checked, but not against the others."""
+def from_json(
+    node: Node, vocabulary: Vocabulary, merges: Merges, *, trusted: bool = False
+) -> Model:
+    """The description with these settings. Each is checked, but not against the others.
+
+    The patterns of a `trusted` source are taken as they are, which spares importing `regex`.
+    """
     _refuse_other_keys(node, [field.name for field in fields(Model)[2:]])
     settings: dict[str, Any] = {name: node[name].get(str, "") for name in _TEXTS}
     settings |= {name: node[name].get(bool, False) for name in _SWITCHES}
@@ -81,7 +84,7 @@ def from_json(node: Node, vocabulary: Vocabulary, merges: npt.NDArray[np.int32])
     return Model(
         vocabulary,
         merges,
-        pretokenizer=_pretokenizer(node["pretokenizer"]),
+        pretokenizer=_pretokenizer(node["pretokenizer"], trusted),
         context_size=size.number(1, MAX_CONTEXT_SIZE) if size else None,
         unit=node["unit"].choice(*get_args(Unit)),
         on_unknown=node["on_unknown"].choice("error", "skip"),
@@ -124,29 +127,32 @@ def pretokenizer_from_json(data: Any) -> Pretokenizer:
     return check_pretokenizer(_pretokenizer(Node(data, ("pretokenizer",))))
 
 
-def _pretokenizer(node: Node) -> Any:
+def _pretokenizer(node: Node, trusted: bool = False) -> Any:
     if isinstance(node.value, str):
         return check_pretokenizer(node.value)
     match node["type"].choice("Pattern", "Split", "Mecab", "Chain", "Bigrams"):
-        case "Pattern":
-            return _record(node, Pattern)
-        case "Split":
-            return _record(node, Split)
+        case "Pattern" | "Split" as name:
+            kind = Pattern if name == "Pattern" else Split
+            if not trusted:
+                return _record(node, kind)
+            step = object.__new__(kind)
+            vars(step).update({field.name: node[field.name].value for field in fields(kind)})
+            return step
         case "Mecab":
             return Mecab(*(node[field.name].get(str, "") or None for field in fields(Mecab)))
         case "Chain":
-            return Chain(map(_pretokenizer, node["steps"]))
+            return Chain(_pretokenizer(step, trusted) for step in node["steps"])
     selection = SimpleNamespace(
         bigrams=[pair.get(str) for pair in node["bigrams"]],
         cutoff_frequency=node["cutoff_frequency"].get(int),
     )
-    return Bigrams(_pretokenizer(node["base"]), selection, node["mixed"].get(str))
+    return Bigrams(_pretokenizer(node["base"], trusted), selection, node["mixed"].get(str))
 
 
 def _normalizer(node: Node) -> Normalizer:
     kind = _NORMALIZERS[node["type"].choice(*_NORMALIZERS)]
     if kind is NormalForm:
-        node["form"].choice(*NORMAL_FORMS)
+        node["form"].choice(*_NORMAL_FORMS)
     step: Normalizer = _record(node, kind)
     return step
 

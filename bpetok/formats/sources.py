@@ -51,7 +51,7 @@ def identify(path: Path) -> tuple[str, Path]:
         if signature.match(head):
             raise files.fault(path, f"This is {kind}. Load the model's {TOKENIZER_JSON}.", 1)
     is_json = files.starts_json_object(head)
-    if is_json and _NATIVE.search(files.read_bytes(path)):
+    if is_json and _is_native(files.read_bytes(path)):
         return "bpetok", path
     if pair_of(path):
         return "gpt2", path
@@ -63,6 +63,11 @@ def identify(path: Path) -> tuple[str, Path]:
     }
     by_name = _BY_SUFFIX.get(path.suffix.lower(), "subword-nmt")
     return next(filter(by_contents.get, by_contents), by_name), path
+
+
+def _is_native(data: bytes) -> bool:
+    # The first test is only there for being several times as fast on a large file.
+    return b"bpetok" in data and _NATIVE.search(data) is not None
 
 
 def _head(path: Path) -> bytes:
@@ -101,4 +106,4 @@ def _file_in(folder: Path) -> Path:
 
 def _is_tokenizer(path: Path) -> bool:
     named = path.suffix.lower() in (".tiktoken", ".mat", ".codes") or path.name == "tokenizer.model"
-    return named or bool(_NATIVE.search(_head(path)))
+    return named or _is_native(_head(path))

@@ -7,7 +7,7 @@ from typing import Any
 
 from bpetok.errors import quoted, warn
 from bpetok.formats import exports, files
-from bpetok.formats.text_pair import JULIA_MARK, WORD_END, MergeLines, read_merge_lines
+from bpetok.formats.text_pair import JULIA_MARK, WORD_END, MergeLines, merge_lines
 from bpetok.model.build import build_model, token_list, with_options
 from bpetok.model.description import ROLES, Model
 from bpetok.pretokenizers.kinds import Pattern
@@ -20,7 +20,7 @@ Pair = tuple[str, str]
 
 
 def read(path: Path, /, **options: Any) -> Model:
-    merges = read_merge_lines(path)
+    merges = merge_lines(path, files.read_bytes(path))
     from_julia = JULIA_MARK in merges.header
     marker = merges.header.rpartition(JULIA_MARK)[2] if from_julia else WORD_END
     version = "0.2" if from_julia else merges.header.partition(":")[2].strip() or "0.1"
@@ -79,14 +79,14 @@ def _check_kind(path: Path, merges: MergeLines) -> None:
             path,
             f'No merge ends a word with "{WORD_END}", so this is not a subword-nmt file. Give the '
             "vocabulary that goes with it: load(vocabulary_path, merges=merges_path).",
-            merges.lines[0],
+            merges.columns.lines[0],
         )
 
 
 def _check_order(path: Path, merges: MergeLines) -> None:
     if (rank := _first_out_of_order(merges.pairs)) is not None:
         message = "This merge uses a token that a later line makes. Move it below that line."
-        raise files.fault(path, message, merges.lines[rank])
+        raise files.fault(path, message, merges.columns.lines[rank])
 
 
 def _first_out_of_order(pairs: list[Pair]) -> int | None:

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bpetok.errors import quoted, warn
-from bpetok.formats import checks, files
+from bpetok.formats import checks, files, packed
 from bpetok.formats.encodings import END_OF_TEXT
 from bpetok.model.build import build_model, check_spelling, with_options
 from bpetok.model.components import AddedToken
 from bpetok.model.description import Model
+from bpetok.model.entries import pack_merges
 from bpetok.model.vocabulary import Vocabulary
 
 WORD_END = "</w>"
@@ -22,9 +23,11 @@ LONG_TOKEN = 64
 
 class MergeLines(NamedTuple):
     header: str  # "" if there is none
-    pairs: list[tuple[str, str]]
-    lines: list[int]
-    ends_whole: bool  # whether the last line has its line end
+    columns: files.Columns
+
+    @property
+    def pairs(self) -> list[tuple[str, str]]:
+        return list(zip(self.columns.lefts, self.columns.rights, strict=True))
 
 
 def read(vocabulary_path: Path, merges_path: Path, /, **options: Any) -> Model:
@@ -34,34 +37,44 @@ def read(vocabulary_path: Path, merges_path: Path, /, **options: Any) -> Model:
             read_numbered(vocabulary_path, merges_path), vocabulary_path, options
         )
     tokens = files.decode(vocabulary_path, data).rstrip("\n").split("\n")
-    merges = read_merge_lines(merges_path)
+    merges_data = files.read_bytes(merges_path)
+    merges = merge_lines(merges_path, merges_data)
     with (
         files.blame(vocabulary_path, "vocabulary", range(1, len(tokens) + 1)),
-        files.blame(merges_path, "mergelist", merges.lines),
+        files.blame(merges_path, "mergelist", merges.columns.lines),
     ):
         model = build_model(tokens, merges.pairs, **options)
-    return _check_complete(model, merges_path, merges)
+    return _check_complete(model, merges_path, merges_data)
 
 
 def read_numbered(vocabulary_path: Path, merges_path: Path) -> Model:
     """A vocab.json and its merges, with GPT-2's settings."""
-    root = files.parse_json(vocabulary_path, files.read_bytes(vocabulary_path))
+    paths = vocabulary_path, merges_path
+    contents = list(map(files.read_bytes, paths))
+    model = packed.from_contents(contents, lambda: parse_numbered(*paths, *contents))
+    return _check_complete(model, merges_path, contents[1])
+
+
+def parse_numbered(vocabulary_path: Path, merges_path: Path, numbers: bytes, pairs: bytes) -> Model:
     with files.blame(vocabulary_path):
-        vocabulary = checks.numbered_vocabulary(root)
-    merges = read_merge_lines(merges_path)
-    with files.blame(merges_path), files.blame(merges_path, "mergelist", merges.lines):
-        rows = checks.listed_merges(merges.pairs, vocabulary)
-    model = Model(vocabulary, rows, added=end_of_text(vocabulary))
-    return _check_complete(model, merges_path, merges)
+        vocabulary = checks.numbered_vocabulary(files.parse_json(vocabulary_path, numbers))
+    lefts, rights, lines = merge_lines(merges_path, pairs).columns
+    with files.blame(merges_path), files.blame(merges_path, "mergelist", lines):
+        merges = pack_merges(lefts, rights, vocabulary, keeps_last=True)
+    return Model(vocabulary, merges, added=end_of_text(vocabulary))
 
 
-def _check_complete(model: Model, path: Path, merges: MergeLines) -> Model:
+def _check_complete(model: Model, path: Path, data: bytes) -> Model:
     """A list that is cut off is still a list, but it leaves many tokens without their merge."""
-    vocabulary, known = model.vocabulary, model.vocabulary.positions
-    unmade = (vocabulary[i] for i in np.setdiff1d(range(len(vocabulary)), model.merges[:, 2]))
+    vocabulary = model.vocabulary
+    is_unmade = np.diff(vocabulary.bounds) > 1
+    is_unmade[model.merges[:, 2]] = False
+    if np.count_nonzero(is_unmade) < MANY_TOKENS:
+        return model
+    known = vocabulary.positions
     pairs = (
         token
-        for token in unmade
+        for token in map(vocabulary.__getitem__, np.flatnonzero(is_unmade).tolist())
         if any(token[:i] in known and token[i:] in known for i in range(1, len(token[:LONG_TOKEN])))
     )
     if len(missing := list(islice(pairs, MANY_TOKENS))) == MANY_TOKENS:
@@ -69,8 +82,8 @@ def _check_complete(model: Model, path: Path, merges: MergeLines) -> Model:
             f"The merges never make {quoted(missing[0])} and many other tokens, so the file seems "
             "cut off. Save or download it again"
         )
-        if not merges.ends_whole:
-            line = merges.lines[-1] if merges.lines else 1
+        if not data.endswith((b"\n", b"\r")):
+            line = len(data.splitlines())
             raise files.fault(path, f"{message}, or end its last line if it is whole.", line)
         warn(f"{path}: {message}, unless you shortened it.")
     return model
@@ -78,13 +91,13 @@ def _check_complete(model: Model, path: Path, merges: MergeLines) -> Model:
 
 def end_of_text(vocabulary: Vocabulary) -> tuple[AddedToken, ...]:
     """GPT-2's one special token, if the vocabulary has it."""
-    number = vocabulary.number(END_OF_TEXT)
-    return () if number is None else (AddedToken(END_OF_TEXT, number, special=True),)
+    found = vocabulary.numbers_among([END_OF_TEXT])
+    return tuple(AddedToken(text, number, special=True) for text, number in found.items())
 
 
 def with_checked_options(model: Model, path: Path, options: dict[str, Any]) -> Model:
     """Apply the options to a vocab.json's description, which they may first make sense of."""
-    if "end_of_word" not in options and f"e{WORD_END}" in model.vocabulary.positions:
+    if "end_of_word" not in options and model.vocabulary.numbers_among([f"e{WORD_END}"]):
         raise files.fault(
             path,
             f'These tokens mark the ends of words with "{WORD_END}", so they are not split as '
@@ -98,24 +111,11 @@ def with_checked_options(model: Model, path: Path, options: dict[str, Any]) -> M
         return checks.check_model(model)
 
 
-def read_merge_lines(path: Path) -> MergeLines:
+def merge_lines(path: Path, data: bytes) -> MergeLines:
     """A merge on each line, after an optional header. Other lines may begin with "#"."""
-    text = files.read_text(path)
-    lines = files.numbered_lines(text)
-    first = lines[0][1]
+    text = files.decode(path, data)
+    first = text.lstrip().partition("\n")[0]
     is_header = first.startswith("#version") or (first.startswith(":") and JULIA_MARK in first)
-    header = lines.pop(0)[1] if is_header else ""
-    pairs = []
-    for number, line in lines:
-        halves = line.split(" ")
-        if len(halves) != 2 or "" in halves:
-            halves = [half for half in line.split(" " if " " in line else "\t") if half]
-        if len(halves) != 2:
-            raise files.fault(
-                path,
-                f"{quoted(line)} is not two tokens with a space between them. "
-                "Check that this is a file of merges, and that it is not cut off.",
-                number,
-            )
-        pairs.append((halves[0], halves[1]))
-    return MergeLines(header, pairs, [number for number, _ in lines], text.endswith("\n"))
+    header = first if is_header else ""
+    wanted = "a merge: two tokens with a space between them"
+    return MergeLines(header, files.two_columns(path, text.replace(header, "", 1), wanted))

@@ -21,7 +21,6 @@ from bpetok.limits import MAX_CODE
 from bpetok.model.components import AddedToken
 from bpetok.model.description import ROLES, Model, Unit
 from bpetok.model.entries import EntryError, check_token, read_merges, read_vocabulary
-from bpetok.model.vocabulary import Vocabulary
 from bpetok.pretokenizers.kinds import check_pretokenizer
 from bpetok.spelling import SPELLED_BYTES, spell, unspell
 
@@ -134,10 +133,7 @@ def _with_special_tokens(model: Model, given: Any, index_base: int) -> Model:
     vocabulary = model.vocabulary
     # A token that stops being special keeps its code, as an entry of the vocabulary.
     if homeless := [t for t in others if t.special and t.text not in vocabulary.positions]:
-        vocabulary = Vocabulary.of(
-            vocabulary.tokens + [token.text for token in homeless],
-            np.append(vocabulary.numbers, [token.number for token in homeless]),
-        )
+        vocabulary = vocabulary.extended({token.text: token.number for token in homeless})
     added = (*(token for token in others if not token.special), *special.values())
     return replace(model, vocabulary=vocabulary, added=added)
 

@@ -1,6 +1,6 @@
 """The tokens of a vocabulary and their numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, Self
@@ -8,7 +8,15 @@ from typing import Any, Self
 import numpy as np
 import numpy.typing as npt
 
+from bpetok import unicode
 from bpetok.lazy import cached_property
+
+
+def bounds_of(strings: Sequence[str | bytes]) -> npt.NDArray[np.int64]:
+    """Where each string starts once they are joined, and where the last one ends."""
+    bounds = np.zeros(len(strings) + 1, np.int64)
+    np.cumsum(np.fromiter(map(len, strings), np.int64, len(strings)), out=bounds[1:])
+    return bounds
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,10 +34,8 @@ class Vocabulary:
     @classmethod
     def of(cls, tokens: Sequence[str], numbers: npt.ArrayLike | None = None) -> Self:
         """Pack tokens, unchecked. They are numbered by position unless `numbers` is given."""
-        bounds = np.zeros(len(tokens) + 1, np.int64)
-        np.cumsum(np.fromiter(map(len, tokens), np.int64, len(tokens)), out=bounds[1:])
         numbers = np.arange(len(tokens)) if numbers is None else numbers
-        return cls("".join(tokens), bounds, np.array(numbers, np.int32))
+        return cls("".join(tokens), bounds_of(tokens), np.array(numbers, np.int32))
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -52,3 +58,25 @@ class Vocabulary:
     def number(self, token: str) -> int | None:
         position = self.positions.get(token)
         return None if position is None else int(self.numbers[position])
+
+    def numbers_among(self, texts: Collection[str]) -> dict[str, int]:
+        """The numbers of those texts that are tokens. For a few, it is quicker than `positions`."""
+        starts, lengths = self.bounds[:-1], np.diff(self.bounds)
+        firsts = unicode.code_points(self.text + "\0")[starts]
+        alike = np.isin(firsts, [ord(text[0]) for text in texts if text]) | (lengths == 0)
+        alike &= np.isin(lengths, list(map(len, texts)))
+        found = {self[i]: int(self.numbers[i]) for i in np.flatnonzero(alike).tolist()}
+        return {text: found[text] for text in texts if text in found}
+
+    def extended(self, numbers: Mapping[str, int]) -> "Vocabulary":
+        """With these tokens at the end, unchecked."""
+        more = self.of(list(numbers), list(numbers.values()))
+        bounds = np.append(self.bounds, more.bounds[1:] + len(self.text))
+        return Vocabulary(self.text + more.text, bounds, np.append(self.numbers, more.numbers))
+
+    def take(self, positions: npt.NDArray[np.intp]) -> "Vocabulary":
+        """The tokens at these positions, with their numbers."""
+        if np.array_equal(positions, np.arange(len(self))):
+            return self
+        tokens = np.array(self.tokens, object)[positions].tolist()
+        return self.of(tokens, self.numbers[positions])

@@ -44,11 +44,13 @@ class Images(NamedTuple):
         counts[places] = lengths
         sources = np.repeat(np.arange(len(text)), counts)
         new = text[sources]
-        written = _runs(np.cumsum(counts)[places] - lengths, lengths)
-        new[written] = self.text[_runs(self.starts[entries], lengths)]
+        written = places_of_runs(np.cumsum(counts)[places] - lengths, lengths)
+        new[written] = self.text[places_of_runs(self.starts[entries], lengths)]
         return new, sources
 
 
-def _runs(starts: Places, lengths: Places) -> Places:
+def places_of_runs(starts: Places, lengths: Places) -> Places:
     """The places of these runs, end to end."""
-    return np.repeat(starts + lengths - np.cumsum(lengths), lengths) + np.arange(lengths.sum())
+    places: Places = np.repeat(starts + lengths - np.cumsum(lengths), lengths)
+    places += np.arange(len(places))
+    return places

@@ -19,7 +19,6 @@ SHARED = [
     r"\w+$",
     r"^\w+",
     r"\s\Z|\s\S",
-    r"\s\z",
     r"\w+|\W",
     r"[\w-]+",
     r"[^\W\d]+",
@@ -56,6 +55,7 @@ def regex_matches(pattern, text=TEXT):
     "pattern",
     [
         *SHARED,
+        r"\s\z",
         r"\h+",
         r"\x{732b}",
         r"a(?i)b|F",
@@ -75,7 +75,7 @@ def test_a_pattern_for_oniguruma_keeps_its_meaning(pattern):
     assert oniguruma_matches(translate(pattern, "regex", "oniguruma")) == regex_matches(pattern)
 
 
-@pytest.mark.parametrize("pattern", [*SHARED, r"(?s)b.", r"\x{732b}|\pN"])
+@pytest.mark.parametrize("pattern", [*SHARED, r"\s\z", r"(?s)b.", r"\x{732b}|\pN"])
 def test_a_pattern_from_tiktoken_keeps_its_meaning(pattern):
     data = TEXT.encode()
     stretches = {data[start:end] for end in range(len(data) + 1) for start in range(end)}

@@ -6,7 +6,7 @@ import pytest
 import bpetok
 from bpetok import BpetokError
 from bpetok.formats import read_model, write_model
-from bpetok.formats.native import pretokenizer_from_json, pretokenizer_to_json
+from bpetok.formats.settings import pretokenizer_from_json, pretokenizer_to_json
 from bpetok.pretokenizers import Bigrams, Chain, Mecab, Pattern, Split
 from tests.formats.huggingface.families import FAMILIES, trained
 from tests.formats.support import assert_same_codes, byte_tokenizer, read_json, write_json

@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from bpetok.formats import packed, read_model
+from bpetok.pretokenizers import Chain, Pattern, Split
 from tests.formats.support import byte_tokenizer, save_quietly, write_json
 
 
@@ -15,10 +16,10 @@ def cache(tmp_path, monkeypatch):
     return tmp_path / "cache/compiled"
 
 
-@pytest.mark.parametrize("name", ["own.json", "tokenizer.json", "a.tiktoken"])
-def test_a_file_that_is_overwritten_gives_its_new_contents(cache, tmp_path, name):
+@pytest.mark.parametrize("format", ["bpetok", "huggingface", "tiktoken", "gpt2"])
+def test_a_file_that_is_overwritten_gives_its_new_contents(cache, tmp_path, format):
     for merge in ("a b", "c d"):
-        path = save_quietly(byte_tokenizer([merge]), tmp_path / name)
+        path = save_quietly(byte_tokenizer([merge]), tmp_path / "saved", format)
         assert read_model(path, pretokenizer="gpt2").mergelist == (tuple(merge.split()),)
 
 
@@ -35,6 +36,20 @@ def test_a_damaged_entry_is_built_again(cache, tmp_path):
     (entry,) = cache.glob("vocabulary-*")
     entry.write_bytes(entry.read_bytes().replace(b"a\0b\0", b"x\0y\0"))
     assert read_model(path).mergelist == (("a", "b"),)
+
+
+def test_a_pattern_comes_back_from_the_cache_without_importing_regex(cache, tmp_path):
+    chain = Chain([Pattern("a+", keep_gaps=False), Split("b", behavior="removed", invert=True)])
+    path = save_quietly(byte_tokenizer(pretokenizer=chain), tmp_path / "own.json")
+    assert read_model(path).pretokenizer == chain
+    script = """
+import sys
+from bpetok.formats import packed, read_model
+packed.LEAST_BYTES = 0
+read_model(sys.argv[1])
+print("regex" in sys.modules)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script, path]).strip() == b"False"
 
 
 def test_a_warm_load_makes_no_object_for_each_token_and_imports_nothing_heavy(vocab_dir):

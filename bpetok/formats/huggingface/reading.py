@@ -13,6 +13,7 @@ from bpetok.formats.settings import MAX_CONTEXT_SIZE
 from bpetok.model.build import with_options
 from bpetok.model.components import FALLBACK_BYTES, AddedToken, Prepend, Replace, Strip
 from bpetok.model.description import Model
+from bpetok.model.entries import Merges
 from bpetok.model.vocabulary import Vocabulary
 from bpetok.patterns import check_pattern
 from bpetok.spelling import BYTE_SPELLING
@@ -22,11 +23,11 @@ def read(path: Path, /, **options: Any) -> Model:
     data, beside = files.read_bytes(path), config.beside(path.parent)
     contents = [data, *(name.name.encode() + text for name, text in beside.items())]
     with files.blame(path):
-        model = packed.from_contents(contents, lambda: parse(files.parse_json(path, data), beside))
+        model = packed.from_contents(contents, lambda: _parse(files.parse_json(path, data), beside))
     return with_options(model, **options)
 
 
-def parse(root: Node, beside: config.Beside) -> Model:
+def _parse(root: Node, beside: config.Beside) -> Model:
     if not isinstance(root["model"].value, dict):
         raise BpetokError(
             'This JSON has no "model", as a tokenizer.json has. If it is a vocabulary, give its '
@@ -34,7 +35,18 @@ def parse(root: Node, beside: config.Beside) -> Model:
         )
     if (layout := root["version"].get(str, "1.0")) not in ("1.0", "2.0"):
         raise root["version"].unsupported(f"layout {quoted(layout)}, only 1.0 and 2.0")
-    model = _bpe(root)
+    node = root["model"]
+    _check_kind(node)
+    vocabulary = checks.numbered_vocabulary(node["vocab"])
+    entries = node["merges"].get(list)
+    has_header = entries and isinstance(entries[0], str) and entries[0].startswith("#version")
+    merges = checks.listed_merges(entries[1:] if has_header else entries, vocabulary)
+    return describe(root, vocabulary, merges, beside)
+
+
+def describe(root: Node, vocabulary: Vocabulary, merges: Merges, beside: config.Beside) -> Model:
+    """The description that the rest of a file gives to its vocabulary and merges."""
+    model = _bpe(root, vocabulary, merges)
     model = replace(
         model,
         added=_added(root["added_tokens"], model.vocabulary),
@@ -52,31 +64,25 @@ def parse(root: Node, beside: config.Beside) -> Model:
     return _without_restating(model)
 
 
-def _bpe(root: Node) -> Model:
+def _bpe(root: Node, vocabulary: Vocabulary, merges: Merges) -> Model:
     """The model, with the pre-tokenizer, which decides how its tokens are spelled."""
     node = root["model"]
-    _check_kind(node)
-    vocabulary = checks.numbered_vocabulary(node["vocab"])
-    entries = node["merges"].get(list)
-    has_header = entries and isinstance(entries[0], str) and entries[0].startswith("#version")
-    merges = checks.listed_merges(entries[1:] if has_header else entries, vocabulary)
     marker = node["end_of_word_suffix"].get(str, "")
     whole_words = node["ignore_merges"].get(bool, False)
     splitting = Splitting(vocabulary, merges, looks_at_words=bool(marker or whole_words))
     splitting.read(root)
     spelled = splitting.spelled or node["byte_level"].get(bool, False)
 
-    tokens = vocabulary.positions
-    byte_fallback = node["byte_fallback"].get(bool, False) and any(
-        t in tokens for t in FALLBACK_BYTES
-    )
-    if spelled and all(unit + end in tokens for unit in BYTE_SPELLING for end in ("", marker)):
-        byte_fallback = False  # no symbol is ever unknown
+    unknown = node["unk_token"].get(str, "")
+    byte_fallback = node["byte_fallback"].get(bool, False)
+    if byte_fallback:
+        units = {unit + end for unit in BYTE_SPELLING for end in ("", marker)}
+        never_needed = spelled and len(vocabulary.numbers_among(units)) == len(units)
+        byte_fallback = not never_needed and bool(vocabulary.numbers_among(FALLBACK_BYTES))
     if byte_fallback and (spelled or marker):
         raise node.unsupported("byte_fallback together with ByteLevel or end_of_word_suffix")
     if whole_words and marker:
         raise node.unsupported("ignore_merges together with end_of_word_suffix")
-    unknown = node["unk_token"].get(str, "")
     return Model(
         vocabulary,
         splitting.merges,
@@ -87,7 +93,7 @@ def _bpe(root: Node) -> Model:
         end_of_word=marker,
         ignore_merges=whole_words,
         byte_fallback=byte_fallback,
-        substitute=unknown if unknown in tokens else "",
+        substitute=unknown if unknown and vocabulary.numbers_among([unknown]) else "",
         fuse_unknown=node["fuse_unk"].get(bool, False),
     )
 
@@ -107,12 +113,12 @@ def _check_kind(node: Node) -> None:
 
 def _check_first_mark(model: Model, node: Node) -> None:
     """Metaspace's "first" adds no mark where a normalizer took the text's first character away."""
-    from bpetok.patterns.automaton import single_class
-
     for mark in (s.prefix for s in model.before_split if isinstance(s, Prepend) and s.first_only):
         for step in model.normalizers:
             takes = isinstance(step, Strip) and step.left
             if isinstance(step, Replace) and not step.content.startswith((" ", mark)):
+                from bpetok.patterns.automaton import single_class
+
                 check_pattern(step.regex)
                 takes = not step.content or single_class(step.regex) is None
             if takes:
@@ -121,13 +127,13 @@ def _check_first_mark(model: Model, node: Node) -> None:
 
 def _added(node: Node, vocabulary: Vocabulary) -> tuple[AddedToken, ...]:
     """The added tokens. One that is also in the vocabulary has the number that it has there."""
-    added = {}
-    for entry in node:
-        if text := entry["content"].get(str):
-            number = vocabulary.number(text)
-            number = entry["id"].number() if number is None else number
-            added[text] = checks.added_token(entry, text, number)
-    return tuple(added.values())
+    entries = {entry["content"].get(str): entry for entry in node}
+    known = vocabulary.numbers_among(entries)
+    return tuple(
+        checks.added_token(entry, text, known[text] if text in known else entry["id"].number())
+        for text, entry in entries.items()
+        if text
+    )
 
 
 def _framing(model: Model) -> dict[str, str | None]:

@@ -6,6 +6,7 @@ from typing import Any
 from bpetok.formats.huggingface.common import Json, flattened
 from bpetok.formats.nodes import Node
 from bpetok.model.components import Slot, Template
+from bpetok.model.vocabulary import Vocabulary
 
 PLAIN = Template.from_roles(None, None)
 
@@ -56,22 +57,20 @@ def _slots(pieces: Node, tokens: Node) -> Iterator[Slot]:
         yield from (Slot(number.number(), segment) for number in numbers)
 
 
-def write(template: Template, tokens: dict[int, str]) -> Json | None:
+def write(template: Template, vocabulary: Vocabulary) -> Json | None:
+    """`vocabulary` is in the order of its numbers, and holds the added tokens."""
     if template == PLAIN:
         return None
+    numbers = {slot.item for slots in template for slot in slots if isinstance(slot.item, int)}
+    tokens = {n: vocabulary[int(vocabulary.numbers.searchsorted(n))] for n in sorted(numbers)}
 
     def piece(slot: Slot) -> Json:
         if isinstance(slot.item, str):
             return {"Sequence": {"id": _LETTERS[slot.item], "type_id": slot.segment}}
         return {"SpecialToken": {"id": tokens[slot.item], "type_id": slot.segment}}
 
-    numbers = sorted(
-        {slot.item for slots in template for slot in slots if isinstance(slot.item, int)}
-    )
     return {
         "type": "TemplateProcessing",
         **{name: [piece(slot) for slot in slots] for name, slots in template._asdict().items()},
-        "special_tokens": {
-            tokens[n]: {"id": tokens[n], "ids": [n], "tokens": [tokens[n]]} for n in numbers
-        },
+        "special_tokens": {t: {"id": t, "ids": [n], "tokens": [t]} for n, t in tokens.items()},
     }

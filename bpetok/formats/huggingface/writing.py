@@ -3,15 +3,18 @@
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from bpetok.errors import quoted
-from bpetok.formats import checks, exports, files, settings
+from bpetok.formats import checks, exports, files, listing, settings
 from bpetok.formats.huggingface import config, decoders, normalizers, pretokenizers, templates
 from bpetok.formats.huggingface.common import FORMAT, Json
-from bpetok.formats.huggingface.reading import parse
+from bpetok.formats.huggingface.reading import describe
 from bpetok.formats.nodes import Node
 from bpetok.formats.sources import TOKENIZER_JSON
 from bpetok.model.components import Normalizer, Replace
 from bpetok.model.description import Model
+from bpetok.model.vocabulary import Vocabulary
 from bpetok.pretokenizers.named import BERT_DELETED
 
 
@@ -20,9 +23,9 @@ def write(model: Model, path: Path) -> None:
     settings.pretokenizer_to_json(model.pretokenizer)
     if model.unit == "unicode":
         raise exports.refusal(FORMAT, 'it cannot start words as unit="unicode" does')
-    numbers = exports.numbers_by_token(model, FORMAT)
+    saved = exports.with_added(model, FORMAT)
     # The later of two tokens that share a code has no place in the file.
-    added = [token for token in model.literals.values() if token.text in numbers]
+    added = [model.literals[text] for text in saved.numbers_among(model.literals)]
     root = {
         "version": "1.0",
         "truncation": None,
@@ -34,15 +37,13 @@ def write(model: Model, path: Path) -> None:
         ],
         "normalizer": normalizers.write(model.normalizers + _moved_before_split(model)),
         "pre_tokenizer": pretokenizers.write(model),
-        "post_processor": templates.write(
-            model.active_template, {n: t for t, n in numbers.items()}
-        ),
+        "post_processor": templates.write(model.active_template, saved),
         "decoder": decoders.write(model.active_decoder),
-        "model": _bpe(model, numbers),
+        "model": _bpe(model, saved),
     }
-    text = files.json_text(root, levels=3)
-    reread = parse(Node(root), config.beside(path.parent))
-    files.write_texts({path: text})
+    # The entries are written as they stand, so only the rest is read back, to see what it says.
+    reread = describe(Node(root), saved, model.merges[:0], config.beside(path.parent))
+    files.write_texts({path: files.json_text(root, levels=3)})
     # The file holds these in its own terms.
     held = {name: getattr(model, name) for name in ("pretokenizer", "ignore_case", "strip_accents")}
     exports.report(model, replace(reread, **held), path)
@@ -66,11 +67,13 @@ def _moved_before_split(model: Model) -> tuple[Normalizer, ...]:
     return cleaning + folds
 
 
-def _bpe(model: Model, numbers: dict[str, int]) -> Json:
+def _bpe(model: Model, saved: Vocabulary) -> Json:
     # The reader numbers added tokens itself, right after the vocabulary, unless they are in it.
-    entries = {token: n for token, n in numbers.items() if token in model.vocabulary.positions}
-    outside = [number for token, number in numbers.items() if token not in entries]
-    follow = outside == list(range(len(entries), len(numbers)))
+    numbers, kept = np.unique(model.vocabulary.numbers, return_index=True)
+    outside = np.setdiff1d(saved.numbers, numbers, assume_unique=True)
+    follow = np.array_equal(outside, np.arange(len(kept), len(saved)))
+    if unknown := model.substitute_token:
+        follow &= bool(model.vocabulary.numbers_among([unknown]))
     return {
         "type": "BPE",
         "dropout": None,
@@ -80,6 +83,6 @@ def _bpe(model: Model, numbers: dict[str, int]) -> Json:
         "fuse_unk": model.fuse_unknown,
         "byte_fallback": model.byte_fallback,
         "ignore_merges": model.ignore_merges,
-        "vocab": entries if follow and model.substitute_token in ("", *entries) else numbers,
-        "merges": [list(pair) for pair in model.mergelist],
+        "vocab": listing.vocabulary_object(model.vocabulary.take(kept) if follow else saved),
+        "merges": listing.merge_list(model),
     }

@@ -69,6 +69,13 @@ def test_cl100k_keeps_its_possessive_digits_its_gaps_and_its_name(vocab_dir, tmp
     assert bpetok.load(tmp_path).pretokenizer == "gpt4"
 
 
+def test_a_merge_cannot_use_the_second_of_two_tokens_that_share_a_code(tmp_path):
+    numbers = {"a": 0, "<b>": 1, "<c>": 1, "a<c>": 2}
+    ours = bpetok.BpeTokenizer(numbers, ["a <c>"], special_tokens=["<b>", "<c>"])
+    with pytest.raises(BpetokError, match='needs "<c>"'):
+        ours.save(tmp_path / "tokenizer.json")
+
+
 def test_an_export_counts_from_0_and_reports_what_it_leaves_out(tmp_path):
     ours = byte_tokenizer(index_base=1, context_size=9, more=["<p>"], padding_token="<p>")
     with pytest.warns(BpetokWarning, match="context_size=9, padding_token='<p>', index_base=1"):
