@@ -9,7 +9,7 @@ import numpy as np
 from bpetok import unicode
 from bpetok.engine.tables import Strings
 from bpetok.errors import BpetokError, check_text, quoted, wrong_type
-from bpetok.kernels.utf8 import CONTINUATION, LEAD
+from bpetok.kernels.utf8 import ADDED, ADDED_BYTES, CONTINUATION, LEAD
 from bpetok.native import I64, U8
 from bpetok.pretokenizers.kinds import Split, WordFunction
 
@@ -24,6 +24,41 @@ def split_block(
     data: U8, splits: tuple[Split, ...] | WordFunction, origins: I64 | None
 ) -> tuple[Strings, I64 | None]:
     """A block's words and markers side by side, and the origins of their bytes."""
+    if callable(splits):
+        return _split_by_function(data, splits, origins)
+    return _split_by_patterns(data, splits, origins)
+
+
+def _split_by_patterns(
+    data: U8, splits: tuple[Split, ...], origins: I64 | None
+) -> tuple[Strings, I64 | None]:
+    from bpetok.patterns.backtracking import split_spans
+
+    markers = (data >= ADDED).nonzero()[0]
+    marker_ends = markers + np.where(data[markers] == ADDED, ADDED_BYTES, 1)
+    text_starts = np.concatenate([[0], marker_ends])
+    text_ends = np.concatenate([markers, [len(data)]])
+    has_text = text_starts < text_ends
+    block, starts, ends = data.tobytes(), text_starts[has_text], text_ends[has_text]
+    for split in splits:
+        starts, ends = split_spans(block, starts, ends, split.regex, split.behavior, split.invert)
+    # Put the markers among the words. A stable sort merges two sorted runs in one pass.
+    starts, bounds = np.concatenate([starts, markers]), np.concatenate([ends, text_starts])
+    starts.sort(kind="stable")
+    bounds.sort(kind="stable")
+    dropped = starts - bounds[:-1]
+    if not np.count_nonzero(dropped):
+        return Strings(data, bounds), origins
+    shifts = dropped.cumsum()
+    sources = shifts.repeat(bounds[1:] - starts)
+    sources += np.arange(len(sources))
+    bounds[1:] -= shifts
+    return Strings(data[sources], bounds), None if origins is None else origins[sources]
+
+
+def _split_by_function(
+    data: U8, function: WordFunction, origins: I64 | None
+) -> tuple[Strings, I64 | None]:
     words: list[bytes] = []
     starts: list[int] = []  # in characters, where a marker is one
     place = 0
@@ -34,9 +69,10 @@ def split_block(
             place += 1
         elif piece:
             text = piece.decode()
-            found, places = _split(text, splits, origins is not None)
+            found = _checked_words(function(text))
             words += _encoded(found)
-            starts += [place + start for start in places]
+            if origins is not None:
+                starts += [place + start for start in _places(text, found)]
             place += len(text)
     strings = Strings.of(words)
     if origins is None or not words:
@@ -44,26 +80,6 @@ def split_block(
     characters = np.cumsum(strings.data[: strings.bounds[-1]] & LEAD != CONTINUATION) - 1
     shifts = np.repeat(starts - characters[strings.bounds[:-1]], np.diff(strings.bounds))
     return strings, origins[data & LEAD != CONTINUATION][characters + shifts]
-
-
-def _split(
-    text: str, splits: tuple[Split, ...] | WordFunction, placed: bool
-) -> tuple[list[str], list[int]]:
-    if callable(splits):
-        words = _checked_words(splits(text))
-        return words, _places(text, words) if placed else []
-    from bpetok.patterns.backtracking import split_spans
-
-    spans = [(0, len(text))]
-    for split in splits:
-        spans = [
-            (base + start, base + end)
-            for base, stop in spans
-            for start, end in split_spans(
-                text[base:stop], split.regex, split.behavior, split.invert
-            )
-        ]
-    return [text[start:end] for start, end in spans], [start for start, _ in spans]
 
 
 def _checked_words(result: Any) -> list[str]:

@@ -30,6 +30,7 @@ def compile_splits(steps: Sequence[Step]) -> Arrays | None:
 
 
 def compiles(pattern: str) -> bool:
+    """Whether automata can find the pattern's matches, none of which may be empty."""
     return single_class(pattern) is not None or bool(compile_splits([(pattern, "removed", False)]))
 
 
@@ -84,7 +85,8 @@ def _partition(atoms: list[Atom]) -> tuple[Table, dict[Atom, Table]]:
     if len(atoms) > MAX_ATOMS:
         raise UnsupportedError
     masks = [classes.members(atom.source, atom.flags) for atom in atoms]
-    edges = np.unique(np.concatenate([[0], *(np.flatnonzero(np.diff(m)) + 1 for m in masks)]))
+    changes = functools.reduce(np.logical_or, map(np.diff, masks))
+    edges = np.append(0, np.flatnonzero(changes) + 1)
     signatures = np.array([mask[edges] for mask in masks])
     distinct, run_classes = np.unique(signatures, axis=1, return_inverse=True)
     lengths = np.diff(edges, append=unicode.CODE_POINTS)

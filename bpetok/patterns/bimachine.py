@@ -8,6 +8,7 @@ NFA state, never has to go back, and leaves *flags* that say where pieces start.
 Class 0 is the end of a text, and state 0 is where both automata begin and return after an end.
 """
 
+import itertools
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
 
@@ -22,14 +23,15 @@ Table: TypeAlias = npt.NDArray[Any]
 END = 0
 STARTS, DROPPED = 1, 2
 MAX_EXPLORED = 1000
-MAX_CONTEXTS = 8
+MAX_CONTEXTS = 16
 
 # Whether a piece starts a new word, given whether it and the piece before it are matches.
-STARTS_WORD: dict[str, Callable[[bool, bool], bool]] = {
+# These take arrays too; `a >= b` is `a or not b`.
+STARTS_WORD: dict[str, Callable[[Any, Any], Any]] = {
     "isolated": lambda before, this: True,
     "removed": lambda before, this: True,
-    "merged_with_previous": lambda before, this: before or not this,
-    "merged_with_next": lambda before, this: this or not before,
+    "merged_with_previous": lambda before, this: before >= this,
+    "merged_with_next": lambda before, this: this >= before,
     "contiguous": lambda before, this: before != this,
 }
 
@@ -98,24 +100,42 @@ def simplified(backward: Machine, forward: Machine) -> Bimachine:
     return Bimachine(backward, Machine(following[:, firsts], output[:, firsts]))
 
 
-def from_nfa(nfa: Nfa, holds: dict[Atom, Table], behavior: str, invert: bool) -> Bimachine:
-    # To look behind, both automata keep *contexts*: groups of classes that it cannot tell apart.
-    # The backward one has a set of states for each context that could turn out to be on its left.
-    classes = np.arange(len(next(iter(holds.values()))))
-    recalled = np.array([classes < 0, *(holds[atom] for atom in nfa.recalled)])
-    context_of, examples = numbered(recalled.T)
-    if len(examples) > MAX_CONTEXTS:
+def _contexts(nfa: Nfa, holds: dict[Atom, Table]) -> tuple[Table, list[set[tuple[Atom, ...]]]]:
+    """An automaton whose state, a *context*, is all that look-behinds need of the text so far.
+
+    Returns the next context for each context and class, and the rows of atoms that each ends in.
+    """
+    classes = len(next(iter(holds.values())))
+    rows = [(), *dict.fromkeys(row[:n] for row in nfa.recalled for n in range(1, len(row) + 1))]
+    places = {row: place for place, row in enumerate(rows)}
+    shorter = [places[row[:-1]] for row in rows]
+    takes = np.column_stack([holds[row[-1]] if row else np.ones(classes, np.bool_) for row in rows])
+    start = np.arange(len(rows)) == 0
+    following, ends_in = explore(start, lambda state: (state[shorter] & takes, state))
+    if len(following) > MAX_CONTEXTS:
         raise UnsupportedError
+    return following, [set(itertools.compress(rows, state)) for state in ends_in]
+
+
+def from_nfa(nfa: Nfa, holds: dict[Atom, Table], behavior: str, invert: bool) -> Bimachine:
+    # An empty match is taken as a cut and no more, which it is in the two forms of a Pattern.
+    if nfa.matches_nothing and behavior != "isolated" and (behavior, invert) != ("removed", True):
+        raise UnsupportedError
+    # The backward automaton has a set of states for each context that could turn out to be on its
+    # left. The forward one knows the context, since each hint says which one follows which.
+    next_contexts, endings = _contexts(nfa, holds)
+    count, classes = next_contexts.shape
 
     def read_class(can_finish: Table) -> tuple[Table, Table]:
-        moves = np.stack([nfa.moves(holds, can_finish[context_of], c) for c in examples], axis=1)
-        hints = np.column_stack([moves.reshape(len(classes), -1), context_of, classes == END])
-        return moves[:, :, :-1] != FAIL, hints
+        by_context = zip(can_finish[next_contexts], endings, strict=True)
+        moves = np.stack([nfa.moves(holds, *context) for context in by_context], axis=1)
+        hints = [moves.reshape(classes, -1), next_contexts.T, np.arange(classes) == END]
+        return moves[:, :, :-1] != FAIL, np.column_stack(hints)
 
-    at_end = read_class(np.zeros((len(examples), len(nfa.resting)), np.bool_))[0][END]
+    at_end = read_class(np.zeros((count, len(nfa.resting)), np.bool_))[0][END]
     backward, hints = _explore_backward(at_end, read_class)
-    all_moves = hints[:, :-2].reshape(len(hints), len(examples), -1)
-    contexts, is_end = hints[:, -2], hints[:, -1] == 1
+    all_moves = hints[:, : -count - 1].reshape(len(hints), count, -1)
+    contexts, is_end = hints[:, -count - 1 : -1], hints[:, -1] == 1
     # Besides the NFA's resting states, the forward automaton has these two.
     at_start, in_gap = -1, -2
 
@@ -125,15 +145,15 @@ def from_nfa(nfa: Nfa, holds: dict[Atom, Table], behavior: str, invert: bool) ->
         opening_moves = all_moves[:, context, -1]
         in_match = (moves >= 0) | (opening_moves >= 0)
         following = np.where(moves >= 0, moves, np.where(in_match, opening_moves, in_gap))
-        new_piece = (moves < 0) & (in_match | (current != in_gap))
+        new_piece = (moves < 0) & ((opening_moves != FAIL) | (current != in_gap))
         counts_as_match = in_match != invert
         rule = [STARTS_WORD[behavior]((current >= 0) != invert, this) for this in (False, True)]
         starts = new_piece & (np.take(rule, counts_as_match) | (current == at_start))
         flags = starts * STARTS | (counts_as_match & (behavior == "removed")) * DROPPED
-        following = np.column_stack([np.where(is_end, at_start, following), contexts])
+        following = np.column_stack([np.where(is_end, at_start, following), contexts[:, context]])
         return following, np.where(is_end, STARTS, flags)
 
-    return simplified(backward, explore(np.array([at_start, context_of[END]]), read_hint))
+    return simplified(backward, explore(np.array([at_start, 0]), read_hint))
 
 
 def compose(first: Bimachine, second: Bimachine) -> Bimachine:
@@ -179,7 +199,7 @@ def cuts(machine: Bimachine) -> tuple[Table, Table]:
     harmless, at_piece = np.zeros((2, count, count), np.bool_)
     for right in range(count):
         contexts = np.column_stack([backward.following[:, right], backward.output[:, right]])
-        states, right_hints = np.unique(contexts, axis=0).T
+        states, right_hints = contexts[numbered(contexts)[1]].T
         # Axes: forward state before the left character, context on the right, left class.
         left_hints, right_hints = backward.output[states], right_hints[:, None]
         between = forward.following[:, left_hints]

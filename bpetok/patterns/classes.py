@@ -16,6 +16,12 @@ from bpetok import unicode
 
 PROPERTY = r"\\[pP](?:\{[^}]*\}|\w)|\\[dDsSwW]|\[:\^?\w+:\]"
 _PROPERTY_OR_ESCAPE = regex.compile(rf"({PROPERTY})|\\.", regex.DOTALL)
+# A *plain* class has only ASCII literals, general categories, \d, \s and \w.
+_PLAIN = regex.compile(
+    r"(?:\\[pP]\{(?:[CLMNPSZ]|L[lmotu]|M[cen]|N[dlo])\}|\\[dDsSwWfnrtv\W]|(?!\[:)[^\\])+"
+)
+# Even where case is ignored, no ASCII literal matches beyond the Kelvin sign, U+212A.
+_PAST_ASCII_CASES = 0x212B
 
 
 @functools.cache
@@ -41,7 +47,7 @@ def disputed() -> tuple[npt.NDArray[Any], npt.NDArray[Any]]:
         installed[run.start() : run.end()] = (run.lastindex or 0) - 1
     points = np.flatnonzero(installed != pinned)
     stand_ins = points.copy()
-    for category in np.unique(pinned[points]):
+    for category in set(pinned[points].tolist()):
         agreed = np.flatnonzero((pinned == category) & (installed == category))
         members = pinned[points] == category
         stand_ins[members] = agreed.take(np.searchsorted(agreed, points[members]), mode="clip")
@@ -54,21 +60,47 @@ def _pinned_on_disputed(atom: str, flags: int) -> unicode.Mask:
     def spelled_out(found: Any) -> str:
         if not found[1] or found[0] == atom == f"[:{atom[2:-2]}:]":
             return str(found[0])
-        members = np.zeros(unicode.CODE_POINTS, np.bool_)
-        members[points] = _matches(f"[{found[1]}]", flags, stand_ins)
-        members[0] = True  # keeps the class from being empty; NUL is never disputed
-        body = unicode.class_body(unicode.ranges_of(members))
+        # NUL, which is never disputed, keeps the class from being empty.
+        body = body_of(np.append(points[_matches(f"[{found[1]}]", flags, stand_ins)], 0))
         return body if atom.startswith("[") else f"[{body}]"
 
     return _matches(_PROPERTY_OR_ESCAPE.sub(spelled_out, atom), flags, points)
 
 
+def _named(name: str) -> unicode.Mask:
+    """The members of a property in a plain class."""
+    match name[1].lower():
+        case "s":
+            mask = unicode.whitespace()
+        case "w":
+            mask = unicode.word_characters()
+        case letter:
+            mask = unicode.category("Nd" if letter == "d" else name[3:-1])
+    return ~mask if name[1].isupper() else mask
+
+
+def _plain_members(atom: str, flags: int) -> unicode.Mask:
+    """Read properties from the pinned table, which spares `regex` a pass over every character."""
+    names = [found[1] for found in _PROPERTY_OR_ESCAPE.finditer(atom) if found[1]]
+    # The surrogates hold a property's place, and are not among the characters tried.
+    literals = _PROPERTY_OR_ESCAPE.sub(lambda found: r"\p{Cs}" if found[1] else found[0], atom)
+    tried = _matches(literals, flags, np.arange(_PAST_ASCII_CASES + 1))
+    mask = np.full(unicode.CODE_POINTS, tried[-1])
+    mask[: len(tried)] = tried
+    for name in names:
+        mask = mask & ~_named(name) if atom.startswith("[^") else mask | _named(name)
+    return mask
+
+
 @functools.lru_cache(maxsize=1024)
 def _ranges(atom: str, flags: int) -> list[tuple[int, int]]:
-    if len(atom) == 1 and atom != "." and not flags & regex.IGNORECASE:
+    ignores_case, has_property = flags & regex.IGNORECASE, regex.search(PROPERTY, atom)
+    if len(atom) == 1 and atom != "." and not ignores_case:
         return [(ord(atom), ord(atom))]
+    if atom.isascii() and _PLAIN.fullmatch(atom) and not (ignores_case and has_property):
+        return unicode.ranges_of(_plain_members(atom, flags))
     mask = unicode.mask_of(_runs(atom, flags, _all_characters()))
-    if regex.search(PROPERTY, atom):
+    if has_property:
         mask[disputed()[0]] = _pinned_on_disputed(atom, flags)
     return unicode.ranges_of(mask)
 
@@ -78,14 +110,19 @@ def members(atom: str, flags: int = 0) -> unicode.Mask:
     return unicode.mask_of(_ranges(atom, flags))
 
 
-def pinned_atom(atom: str, flags: int) -> str:
-    """The class, written so that `regex` itself gives Unicode 16.0's answers."""
+def differences(atom: str, flags: int) -> tuple[npt.NDArray[Any], npt.NDArray[Any]]:
+    """The code points that only `regex` puts in a class, and those that only Unicode 16.0 does."""
     points = disputed()[0]
     pinned, installed = _pinned_on_disputed(atom, flags), _matches(atom, flags, points)
+    return points[installed & ~pinned], points[pinned & ~installed]
 
-    def as_class(chosen: unicode.Mask) -> str:
-        mask = np.zeros(unicode.CODE_POINTS, np.bool_)
-        mask[points[chosen]] = True
-        return f"[{unicode.class_body(unicode.ranges_of(mask))}]" if chosen.any() else "(?!)"
 
-    return f"(?:(?!{as_class(installed & ~pinned)}){atom}|{as_class(pinned & ~installed)})"
+def mask_at(points: npt.NDArray[Any]) -> unicode.Mask:
+    mask = np.zeros(unicode.CODE_POINTS, np.bool_)
+    mask[points] = True
+    return mask
+
+
+def body_of(points: npt.NDArray[Any]) -> str:
+    """The code points as a pattern spells them between square brackets."""
+    return unicode.class_body(unicode.ranges_of(mask_at(points)))

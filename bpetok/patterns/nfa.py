@@ -1,5 +1,6 @@
 """A pattern as a graph whose forks are ordered, as a backtracking engine would try them."""
 
+import functools
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy.typing as npt
 from bpetok.patterns.syntax import (
     Ahead,
     Atom,
+    Atomic,
     Behind,
     Choice,
     Node,
@@ -42,9 +44,9 @@ class Test(NamedTuple):
 
 
 class Recall(NamedTuple):
-    """Go on only if whether the character before is in `atom` is as wanted."""
+    """Go on only if whether the text so far ends in `atoms` is as wanted."""
 
-    atom: Atom
+    atoms: tuple[Atom, ...]
     wanted: bool
     then: int
 
@@ -54,13 +56,14 @@ State: TypeAlias = Take | Fork | Test | Recall | None  # None finishes a match
 
 class Nfa:
     def __init__(self, tree: Node) -> None:
-        if matches_nothing(tree):
-            raise UnsupportedError
+        self.matches_nothing = matches_nothing(tree)
         self.states: list[State] = [None]
         self.start = self._build(tree, then=0)
         # Only these states can be current between two characters.
         self.resting = sorted({state.then for state in self.states if isinstance(state, Take)})
-        self.recalled = [state.atom for state in self.states if isinstance(state, Recall)]
+        self.recalled = [state.atoms for state in self.states if isinstance(state, Recall)]
+        if not self.resting:
+            raise UnsupportedError
 
     def _add(self, state: State) -> int:
         if len(self.states) == MAX_STATES:
@@ -74,8 +77,10 @@ class Nfa:
                 return self._add(Take(node, then))
             case Ahead(item, wanted):
                 return self._add(Test(self._build(item, then=0), wanted, then))
-            case Behind(atom, wanted):
-                return self._add(Recall(atom, wanted, then))
+            case Behind(atoms, wanted):
+                return self._add(Recall(atoms, wanted, then))
+            case Atomic(item):
+                return self._build_atomic(item, then)
             case Series(items):
                 for item in reversed(items):
                     then = self._build(item, then)
@@ -88,14 +93,27 @@ class Nfa:
             case Repeat():
                 return self._build_repeat(node, then)
 
+    def _build_atomic(self, item: Node, then: int) -> int:
+        """Build the item twice: to finish by itself, and to go on.
+
+        A fork may take its second way only if its twin could not finish by the first.
+        """
+        begin = len(self.states)
+        self._build(item, then=0)
+        middle = len(self.states)
+        start = self._build(item, then)
+        for index, twin in enumerate(self.states[begin:middle], middle):
+            if isinstance(twin, Fork) and isinstance(fork := self.states[index], Fork):
+                second = self._add(Test(twin.first, wanted=False, then=fork.second))
+                self.states[index] = Fork(fork.first, second)
+        return start
+
     def _build_repeat(self, repeat: Repeat, then: int) -> int:
-        item, least, most, mode = repeat.item, repeat.least, repeat.most, repeat.mode
-        # A possessive repeat of one class may stop early only where the class does not go on.
-        stop = self._build(Ahead(item, wanted=False), then) if mode == "+" else then
+        item, least, most = repeat.item, repeat.least, repeat.most
 
         def once_more(after: int) -> Fork:
             again = self._build(item, after)
-            return Fork(stop, again) if mode == "?" else Fork(again, stop)
+            return Fork(then, again) if repeat.is_lazy else Fork(again, then)
 
         state = then
         if most is None:
@@ -111,32 +129,37 @@ class Nfa:
         self,
         holds: dict[Atom, npt.NDArray[np.bool_]],
         can_finish: npt.NDArray[np.bool_],
-        before: int,
+        endings: set[tuple[Atom, ...]],
     ) -> npt.NDArray[np.int16]:
         """What each resting state, and last the start, does at a character of each class.
 
         `holds` says which classes each atom takes, `can_finish[class]` which resting states can
-        finish a match after this character, and `before` is the class of the one before it. A move
-        is a place in `resting`, FINISH or FAIL.
+        finish a match after this character, and `endings` what the text before it ends in. A move
+        is a place in `resting`, FINISH or FAIL. As in `regex`, an empty match does not hide a
+        longer one at the same place, so the start finishes only where it can take nothing.
         """
         places = {state: place for place, state in enumerate(self.resting)}
         classes = len(next(iter(holds.values())))
-        known: dict[int, npt.NDArray[np.int64]] = {}
 
-        def move(index: int) -> npt.NDArray[np.int64]:
-            if index not in known:
-                match self.states[index]:
-                    case Take(atom, then):
-                        taken = holds[atom] & can_finish[:, places[then]]
-                        known[index] = np.where(taken, places[then], FAIL)
-                    case Fork(first, second):
-                        known[index] = np.where(move(first) != FAIL, move(first), move(second))
-                    case Test(ahead, wanted, then):
-                        known[index] = np.where((move(ahead) != FAIL) == wanted, move(then), FAIL)
-                    case Recall(atom, wanted, then):
-                        known[index] = np.where(holds[atom][before] == wanted, move(then), FAIL)
-                    case None:
-                        known[index] = np.full(classes, FINISH)
-            return known[index]
+        @functools.cache
+        def move(index: int, at_finish: int) -> npt.NDArray[np.int64]:
+            match self.states[index]:
+                case Take(atom, then):
+                    return np.where(holds[atom] & can_finish[:, places[then]], places[then], FAIL)
+                case Fork(first, second):
+                    return _either(move(first, at_finish), move(second, at_finish))
+                case Test(ahead, wanted, then):
+                    passes = (move(ahead, FINISH) != FAIL) == wanted
+                    return np.where(passes, move(then, at_finish), FAIL)
+                case Recall(atoms, wanted, then):
+                    return np.where((atoms in endings) == wanted, move(then, at_finish), FAIL)
+            return np.full(classes, at_finish)
 
-        return np.array([move(state) for state in (*self.resting, self.start)], np.int16).T
+        opening = move(self.start, FAIL)
+        if self.matches_nothing:
+            opening = _either(opening, move(self.start, FINISH))
+        return np.array([*(move(state, FINISH) for state in self.resting), opening], np.int16).T
+
+
+def _either(first: npt.NDArray[np.int64], second: npt.NDArray[np.int64]) -> npt.NDArray[np.int64]:
+    return np.where(first != FAIL, first, second)

@@ -14,8 +14,18 @@ ATOMS = [
 REPEATS = ["?", "*", "+", "{2}", "{1,3}", "{,2}", "{2,}"]
 
 
-def random_pattern(rng, depth=2):
-    """Mostly from the subset that compiles. Each option takes at least one character."""
+def not_compiled(pattern):
+    """The same pattern with a comment, which leaves it to `regex`."""
+    return f"{pattern}(?#)"
+
+
+def random_pattern(rng):
+    """Mostly from the subset that compiles. One option may match no text."""
+    options = [_choice(rng, 2), *(_item(rng, 1) for _ in range(rng.random() < 0.3))]
+    return "|".join(rng.sample(options, len(options)))
+
+
+def _choice(rng, depth):
     return "|".join(_series(rng, depth) for _ in range(rng.randint(1, 3)))
 
 
@@ -28,21 +38,23 @@ def _series(rng, depth):
 def _item(rng, depth):
     kind = rng.random()
     if depth and kind < 0.15:
-        return f"(?{rng.choice('=!')}{random_pattern(rng, depth - 1)})"
+        return f"(?{rng.choice('=!')}{_choice(rng, depth - 1)})"
     if depth and kind < 0.35:
         # Only bounded repeats, or `regex` would take exponential time.
-        opening, repeat = rng.choice(["", "?:", "?i:"]), rng.choice(["", "?", "??", "{1,2}"])
-        return f"({opening}{random_pattern(rng, depth - 1)}){repeat}"
-    if kind < 0.42:
-        return rng.choice(["^", r"\b", r"\B", *(f"(?<{sign}{rng.choice(ATOMS)})" for sign in "=!")])
-    if kind < 0.47:
-        return rng.choice(["$", r"\Z", "(?:ab)+", "(?:a|ab)*?", "(?:a ?)*"])
+        opening = rng.choice(["", "?:", "?i:", "?>", "?>"])
+        repeat = rng.choice(["", "?", "??", "?+", "{1,2}", "{1,2}+"])
+        return f"({opening}{_choice(rng, depth - 1)}){repeat}"
+    if kind < 0.44:
+        behind = rng.choice(["", "|", "?", "{2}"]).join(rng.choices(ATOMS, k=rng.randint(1, 2)))
+        return rng.choice(["^", "(?m:^)", r"\b", r"\B", f"(?<={behind})", f"(?<!{behind})"])
+    if kind < 0.5:
+        return rng.choice(["$", "(?m:$)", r"\Z", "(?:ab)+", "(?:a|ab)*?", "(?:a ?)*+", "(?x: a +)"])
     return rng.choice(ATOMS) + rng.choice(["", rng.choice(REPEATS) + rng.choice(["", "?", "+"])])
 
 
 def words_by_regex(pattern, text, keep_gaps=True):
     words, end = [], 0
-    for match in regex.finditer(pattern, text):
+    for match in sorted(regex.finditer(pattern, text), key=regex.Match.span):
         words += [text[end : match.start()] * keep_gaps, match[0]]
         end = match.end()
     return [word for word in [*words, text[end:] * keep_gaps] if word]
