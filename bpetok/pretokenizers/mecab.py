@@ -4,7 +4,6 @@ import functools
 import os
 import re
 import shlex
-import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +17,6 @@ PASSAGE_CHARACTERS = 8192
 
 # Matched from the start of a passage, in order of preference, to find where it should end.
 _PASSAGE_ENDS = [re.compile(f"(?s).+[{ends}]") for ends in ("\n", "。！？", " \t、")]
-_taggers = threading.local()
 
 
 @dataclass(frozen=True)
@@ -40,41 +38,40 @@ class Mecab:
                 object.__setattr__(self, name, os.fspath(path))
 
     def __call__(self, text: str) -> list[str]:
-        tagger = self._tagger()
-        words = _visible_runs().findall
-        passages = _passages(unicode.without_surrogates(text))
-        return [word for passage in passages for word in words(tagger.parse(passage))]
+        parse, visible_runs = _tagger(self).parse, _visible_runs().findall
+        words = []
+        for passage in _passages(unicode.without_surrogates(text)):
+            # fugashi strips the end of its result, and with it U+001C to U+001F, which are text.
+            stripped = passage[len(passage.rstrip()) :]
+            words += visible_runs(f"{parse(passage)} {stripped}")
+        return words
 
-    def _tagger(self) -> Any:
-        """This thread's tagger; one cannot be shared."""
-        taggers = vars(_taggers)
-        key = repr(self)
-        if key not in taggers:
-            taggers[key] = self._open()
-        return taggers[key]
 
-    def _open(self) -> Any:
-        purpose = "The MeCab pretokenizer"
-        fugashi = import_extra("fugashi", "mecab", purpose)
-        dictionary = Path(self.dictionary or import_extra("ipadic", "mecab", purpose).DICDIR)
-        user = [] if self.user_dictionary is None else [Path(self.user_dictionary)]
-        for path in (dictionary / "sys.dic", *user):
-            if not path.is_file():
-                raise BpetokError(f"There is no MeCab dictionary at {path}. Check the path.")
-        # The dictionary's own settings stand in for a mecabrc, so none on the machine is read.
-        arguments = ["-Owakati", "-r", str(dictionary / "dicrc"), "-d", str(dictionary)]
-        arguments += [f"--userdic={path}" for path in user]
-        try:
-            tagger = fugashi.GenericTagger(shlex.join(arguments))
-        except RuntimeError:
-            raise BpetokError(
-                f"MeCab cannot open the dictionaries of {self}. Compile a user dictionary with "
-                "mecab-dict-index, against the same system dictionary."
-            ) from None
-        charset = tagger.dictionary_info[0]["charset"]
-        if charset.lower().replace("-", "") != "utf8":
-            raise BpetokError(f"The MeCab dictionary is in {charset}. Compile it as UTF-8.")
-        return tagger
+@functools.cache
+def _tagger(mecab: Mecab) -> Any:
+    """One for all threads: fugashi never frees a tagger, and `parse` holds the GIL throughout."""
+    purpose = "The MeCab pretokenizer"
+    fugashi = import_extra("fugashi", "mecab", purpose)
+    dictionary = Path(mecab.dictionary or import_extra("ipadic", "mecab", purpose).DICDIR)
+    user = [] if mecab.user_dictionary is None else [Path(mecab.user_dictionary)]
+    for path in (dictionary / "sys.dic", *user):
+        if not path.is_file():
+            raise BpetokError(f"There is no MeCab dictionary at {path}. Check the path.")
+    # The dictionary's own settings stand in for a mecabrc, so none on the machine is read.
+    arguments = ["-Owakati", "-r", str(dictionary / "dicrc"), "-d", str(dictionary)]
+    # MeCab reads this option as a line of CSV.
+    arguments += ['--userdic="{}"'.format(str(path).replace('"', '""')) for path in user]
+    try:
+        tagger = fugashi.GenericTagger(shlex.join(arguments))
+    except RuntimeError:
+        raise BpetokError(
+            f"MeCab cannot open the dictionaries of {mecab}. Compile a user dictionary with "
+            "mecab-dict-index, against the same system dictionary."
+        ) from None
+    charset = tagger.dictionary_info[0]["charset"]
+    if charset.lower().replace("-", "") != "utf8":
+        raise BpetokError(f"The MeCab dictionary is in {charset}. Compile it as UTF-8.")
+    return tagger
 
 
 @functools.cache

@@ -7,6 +7,7 @@ from pathlib import Path
 import fugashi
 import ipadic
 import pytest
+import regex
 
 from bpetok import BpetokError
 from bpetok.pretokenizers import Mecab
@@ -47,6 +48,19 @@ def test_text_after_a_nul_is_kept(split):
     assert split("猫が寝る\0犬が走る") == ["猫", "が", "寝る", "犬", "が", "走る"]
 
 
+def test_only_whitespace_is_ever_dropped(split):
+    characters = regex.findall(r"[^\s\0\p{Cs}]", "".join(map(chr, range(0x10100))))
+    texts = [f"{character}猫{character}" for character in characters]
+    assert list(map("".join, split(texts))) == texts
+
+
+def test_new_threads_open_no_more_taggers(split, monkeypatch):
+    split("猫")
+    monkeypatch.delattr(fugashi, "GenericTagger")
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(split, "猫が").result() == ["猫", "が"]
+
+
 def test_long_input_loses_no_word(split):
     assert split("z " * 250_000) == ["z"] * 250_000
     assert split("猫" + " " * 200_000 + "犬") == ["猫", "犬"]
@@ -62,7 +76,7 @@ def test_a_dictionary_in_an_odd_folder(tmp_path):
 
 
 def test_a_user_dictionary_adds_words(tmp_path):
-    source, compiled = tmp_path / "user.csv", tmp_path / "my words.dic"
+    source, compiled = tmp_path / "user.csv", tmp_path / "my words, new.dic"
     source.write_text("睡眠学会,1288,1288,100,名詞,固有名詞,一般,*,*,*,*,*,*\n", "utf-8")
     # The compiler ends the process when it fails.
     arguments = f'index -f utf8 -t utf8 -d "{ipadic.DICDIR}" -u "{compiled}" "{source}"'
@@ -79,8 +93,7 @@ def test_a_missing_or_broken_dictionary_is_named(tmp_path):
         splitter(Mecab(user_dictionary=tmp_path / "user.dic"))("猫")
 
 
-def test_without_the_extra_the_error_gives_the_install_command(split, monkeypatch):
+def test_without_the_extra_the_error_gives_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "fugashi", None)
-    # A new thread has no tagger yet.
-    with ThreadPoolExecutor(1) as pool, pytest.raises(BpetokError, match=r"bpetok\[mecab\]"):
-        pool.submit(split, "猫").result()
+    with pytest.raises(BpetokError, match=r"bpetok\[mecab\]"):
+        Mecab(dictionary="not opened before")("猫")
