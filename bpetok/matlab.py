@@ -9,12 +9,14 @@ its first output, or a tuple of `nargout` outputs, as in MATLAB's own engine for
 """
 
 import math
+import numbers
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+import numpy.typing as npt
 
-from bpetok.errors import BpetokError, check_choice, check_integer, quoted, wrong_type
-from bpetok.sequences.padding import pad_sequences
+from bpetok.errors import BpetokError, check_choice, check_flag, check_integer, quoted, wrong_type
 from bpetok.sequences.ragged import Ragged
 from bpetok.settings import MATLAB_PROPERTIES
 from bpetok.tokenizer import BpeTokenizer, Texts, Words
@@ -22,6 +24,10 @@ from bpetok.tokenizer import BpeTokenizer, Texts, Words
 __all__ = ["bpeTokenizer", "decode", "encode", "encodeTokens", "padsequences", "wordTokenize"]
 
 _PYTHON_NAMES = {name.title().replace("_", ""): name for name in MATLAB_PROPERTIES}
+_LENGTHS = {"longest": max, "shortest": min}
+# How many halves of the padding, or of what is cut, come before a sequence.
+_HALVES_BEFORE = {"right": 0, "left": 2, "both": 1}
+_MAX_PADDING_DIM = 32  # well within NumPy's limit on dimensions
 
 
 def encode(
@@ -79,29 +85,37 @@ def padsequences(
     *,
     Length: int | str = "longest",
     Direction: str = "right",
-    PaddingValue: int = 0,
+    PaddingValue: float | str = "auto",
+    UniformOutput: bool = True,
     nargout: int = 1,
 ) -> Any:
-    """Pad or cut vectors of codes to one length; with `nargout=2`, give the logical mask too.
+    """Pad or cut arrays to one length along `paddingDim`; with `nargout=2`, give the mask too.
 
-    The result is 1-by-T-by-N, or T-by-1-by-N where `paddingDim` is 1.
+    The items are stacked along a new last axis, so vectors of codes give 1-by-T-by-N.
 
-    >>> padsequences([[5, 6, 7], [8]], 2, Length=2)[0].T.tolist()
-    [[5, 6], [8, 0]]
+    >>> padsequences([[5, 6, 7], [8]], 2, Direction="both")[0].T.tolist()
+    [[5, 6, 7], [0, 8, 0]]
     """
-    single_axis = 2 - check_integer("paddingDim", paddingDim, 1, 2)
-    side = check_choice("Direction", Direction, ("right", "left"))
-    rows = [_vector(item, single_axis) for item in X]
+    axis = check_integer("paddingDim", paddingDim, 1, _MAX_PADDING_DIM) - 1
+    halves_before = _HALVES_BEFORE[check_choice("Direction", Direction, _HALVES_BEFORE)]
+    items = _sequences(X, axis)
     if isinstance(Length, str):
-        choose = (
-            min if check_choice("Length", Length, ("longest", "shortest")) != "longest" else max
-        )
-        Length = choose(map(len, rows), default=0)
+        Length = _LENGTHS[check_choice("Length", Length, _LENGTHS)](map(len, items), default=0)
     length = check_integer("Length", Length)
-    kept = [row[:length] if side == "right" else row[max(len(row) - length, 0) :] for row in rows]
-    value = check_integer("PaddingValue", PaddingValue, -(2**63))
-    codes, mask = pad_sequences(kept, value, length=length, side=side)
-    outputs = tuple(np.expand_dims(array.T, single_axis) for array in (codes, mask == 1))
+    shape = (len(items), length, *(items[0].shape[1:] if items else [1] * max(axis, 1)))
+    padded, mask = _filled(shape, items, PaddingValue), np.zeros(shape, np.bool_)
+    for row, item in enumerate(items):
+        before = abs(length - len(item)) * halves_before // 2
+        if len(item) > length:
+            item, before = item[before : before + length], 0
+        place = row, slice(before, before + len(item))
+        padded[place], mask[place] = item, True
+        if PaddingValue == "symmetric" and 0 < len(item) < length:
+            widths = before, length - len(item) - before
+            padded[row] = item[np.pad(np.arange(len(item)), widths, "symmetric")]
+    is_uniform = check_flag("UniformOutput", UniformOutput)
+    stacks = (stack.swapaxes(1, axis + 1) for stack in (padded, mask))
+    outputs = tuple(np.moveaxis(stack, 0, -1) if is_uniform else list(stack) for stack in stacks)
     return outputs if check_integer("nargout", nargout, 1, 2) == 2 else outputs[0]
 
 
@@ -171,16 +185,37 @@ def _cell_arrays(outputs: Any) -> Any:
     return list(outputs) if isinstance(outputs, Ragged) else [outputs]
 
 
-def _vector(item: Any, single_axis: int) -> Any:
-    array = np.asarray(item)
-    if array.ndim == 2 and array.shape[single_axis] == 1:
-        return array.ravel()
-    if array.ndim != 1:
-        raise BpetokError(
-            f"An item of X has the shape {array.shape}. "
-            "Give a list of vectors of codes, each of which runs along paddingDim."
-        )
-    return array
+def _sequences(X: Any, axis: int) -> list[npt.NDArray[Any]]:
+    """The items of a cell array, each with `axis` swapped to the front."""
+    if not isinstance(X, Iterable):
+        raise wrong_type("X", X, "a list of vectors or arrays")
+    items: list[npt.NDArray[Any]] = []
+    least_dimensions = max(axis + 1, 2)
+    for position, item in enumerate(map(np.asarray, X)):
+        if item.dtype.kind not in "biuf":
+            raise wrong_type(f"The item at position {position} of X", item.tolist(), "numbers")
+        # As in MATLAB, an array has any number of further dimensions of size 1.
+        turned = item.reshape(item.shape + (1,) * (least_dimensions - item.ndim))
+        items.append(turned if item.ndim == 1 else turned.swapaxes(0, axis))
+        if not item.ndim or items[-1].shape[1:] != items[0].shape[1:]:
+            raise BpetokError(
+                f"The item at position {position} of X has the shape {item.shape}. Give a list of "
+                "vectors, or of arrays whose sizes differ only along paddingDim."
+            )
+    return items
+
+
+def _filled(shape: tuple[int, ...], items: list[npt.NDArray[Any]], value: Any) -> npt.NDArray[Any]:
+    """An array of the padding value, of `int64` unless the items hold floats."""
+    if isinstance(value, str):
+        check_choice("PaddingValue", value, ("auto", "symmetric"))
+        value = 0
+    dtypes = {item.dtype for item in items if item.size}  # an empty list reads as floats
+    if not any(dtype.kind == "f" for dtype in dtypes):
+        return np.full(shape, check_integer("PaddingValue", value, -(2**63)), np.int64)
+    if not isinstance(value, numbers.Real):
+        raise wrong_type("PaddingValue", value, 'a number, "auto" or "symmetric"')
+    return np.full(shape, value, np.result_type(*dtypes))
 
 
 def _displayed(value: Any) -> str:

@@ -140,9 +140,18 @@ def test_padsequences_is_one_by_time_by_batch(tokenizer):
         ({"Length": 2, "Direction": "left"}, [[6, 7], [0, 8]]),
         ({"Length": "shortest"}, [[5], [8]]),
         ({"Length": "shortest", "Direction": "left"}, [[7], [8]]),
+        ({"Direction": "both"}, [[5, 6, 7], [0, 8, 0]]),
+        ({"Length": 4, "Direction": "both"}, [[5, 6, 7, 0], [0, 8, 0, 0]]),
+        ({"Length": 2, "Direction": "both"}, [[5, 6], [8, 0]]),
+        ({"Length": "shortest", "Direction": "both"}, [[6], [8]]),
+        ({"Length": 7, "PaddingValue": "symmetric"}, [[5, 6, 7, 7, 6, 5, 5], [8] * 7]),
+        (
+            {"Length": 7, "PaddingValue": "symmetric", "Direction": "both"},
+            [[6, 5, 5, 6, 7, 7, 6], [8] * 7],
+        ),
     ],
 )
-def test_padsequences_pads_and_cuts_on_one_side(options, rows):
+def test_padsequences_pads_and_cuts(options, rows):
     assert padsequences([[5, 6, 7], [8]], 2, **options)[0].T.tolist() == rows
 
 
@@ -153,6 +162,24 @@ def test_padsequences_takes_row_and_column_vectors():
     assert padsequences([], 2).shape == (1, 0, 0)
 
 
+def test_padsequences_stacks_matrices_as_mathworks_example_does():
+    waves = [np.ones((steps, 3), np.float32) for steps in (103, 200)]
+    padded, mask = padsequences(waves, 1, PaddingValue=math.nan, nargout=2)
+    assert (padded.shape, padded.dtype) == ((200, 3, 2), np.float32)
+    assert mask.sum(axis=0).tolist() == [[103, 200]] * 3
+    assert (np.isnan(padded) == ~mask).all()
+    assert padsequences([wave.T for wave in waves], 2).shape == (3, 200, 2)
+    assert padsequences([np.ones((2, 3, 4)), np.ones((2, 3))], 3).shape == (2, 3, 4, 2)
+
+
+def test_padsequences_gives_cell_arrays_unless_the_output_is_uniform():
+    options = {"Direction": "left", "PaddingValue": "symmetric", "UniformOutput": False}
+    padded, mask = padsequences([[5, 6], [8], []], 2, **options, nargout=2)
+    assert [item.tolist() for item in padded] == [[[5, 6]], [[8, 8]], [[0, 0]]]
+    assert [item.tolist() for item in mask] == [[[1, 1]], [[0, 1]], [[0, 0]]]
+    assert padded[0].dtype == np.int64
+
+
 @pytest.mark.parametrize(
     ("call", "error", "message"),
     [
@@ -161,10 +188,12 @@ def test_padsequences_takes_row_and_column_vectors():
         (lambda t: bpeTokenizer(t.tokenizer, []), TypeError, "own merges"),
         (lambda t: bpeTokenizer(["a"]), TypeError, "mergelist"),
         (lambda t: bpeTokenizer(["a"], [], Context=3), TypeError, "Context"),
-        (lambda t: padsequences([[1]], 3), BpetokError, "paddingDim is 3"),
+        (lambda t: padsequences([[1]], 0), BpetokError, "paddingDim is 0"),
         (lambda t: padsequences([1, 2], 2), BpetokError, "list of vectors"),
-        (lambda t: padsequences([np.ones((2, 3))], 2), BpetokError, r"shape \(2, 3\)"),
-        (lambda t: padsequences([[1]], 2, Direction="both"), BpetokError, "Direction"),
+        (lambda t: padsequences([[1], np.ones((2, 3))], 2), BpetokError, r"shape \(2, 3\)"),
+        (lambda t: padsequences([[1]], 2, Direction="up"), BpetokError, "Direction"),
+        (lambda t: padsequences(["ab"], 2), TypeError, "position 0"),
+        (lambda t: padsequences([[1]], 2, PaddingValue="edge"), BpetokError, "symmetric"),
         (lambda t: padsequences([[1]], 2, PaddingValue=math.nan), BpetokError, "PaddingValue"),
     ],
 )
