@@ -1,6 +1,7 @@
 """tiktoken's interface on bpetok's engine: `from bpetok import tiktoken` is the whole migration."""
 
 import array
+import contextlib
 import functools
 import operator
 import re
@@ -14,7 +15,7 @@ import numpy.typing as npt
 from bpetok.errors import BpetokError, check_text, quoted, wrong_type
 from bpetok.formats import encodings, ranks
 from bpetok.formats.model_names import encoding_name_for_model
-from bpetok.lazy import cached_property
+from bpetok.lazy import Memo, cached_property
 from bpetok.model.description import Model
 from bpetok.pretokenizers.named import PATTERNS
 from bpetok.tokenizer import BpeTokenizer
@@ -62,7 +63,7 @@ class Encoding:
         self.max_token_value = model.max_number
         self._model = model
         self._tokenizer = BpeTokenizer._from_model(model)
-        self._pieces = _Pieces(self._tokenizer)
+        self._pieces = Memo(functools.partial(_piece, self._tokenizer))
         # tiktoken's manual shows these two and `_mergeable_ranks` as the way to extend an encoding.
         self._pat_str = pat_str
         self._special_tokens = {token.text: token.number for token in model.added}
@@ -166,20 +167,26 @@ class Encoding:
     def encode_single_token(self, text_or_bytes: str | bytes) -> int:
         """The code of one whole token, special or not; a `KeyError` if there is none."""
         data = text_or_bytes.encode() if isinstance(text_or_bytes, str) else text_or_bytes
-        if not isinstance(data, bytes):
-            raise wrong_type("text_or_bytes", data, "a str or bytes")
-        code = self._mergeable_ranks.get(data)
-        if code is None:
-            code = self._special_tokens.get(data.decode(errors="surrogateescape"))
-        if code is None:
-            raise KeyError(data)
-        return code
+        try:
+            return self._mergeable_ranks[data]
+        except KeyError:
+            if not isinstance(data, bytes):
+                raise wrong_type("text_or_bytes", data, "a str or bytes") from None
+            if (text := data.decode(errors="surrogateescape")) not in self._special_tokens:
+                raise
+            return self._special_tokens[text]
 
     def decode_bytes(self, tokens: Sequence[int]) -> bytes:
+        # Text in which nothing was replaced gives its bytes back.
+        if (text := self._tokenizer._decoding.quick_text(tokens)) and "\ufffd" not in text:
+            return text.encode()
         codes = _codes(tokens)
-        if len(codes) <= FEW_CODES:
-            return b"".join(map(self._pieces.__getitem__, codes))
-        return self._pieces.joined(codes)
+        if len(codes) > FEW_CODES:
+            # A bad code is met again below, where it raises tiktoken's KeyError.
+            with contextlib.suppress(BpetokError):
+                data: bytes = self._tokenizer.decode_bytes(np.frombuffer(codes, np.uintc))
+                return data
+        return b"".join(map(self._pieces.__getitem__, codes))
 
     def decode(self, tokens: Sequence[int], errors: str = "replace") -> str:
         text = self._tokenizer._decoding.quick_text(tokens) if errors == "replace" else None
@@ -227,21 +234,11 @@ def _codes(tokens: Iterable[int]) -> "array.array[int]":
     return array.array("I", tokens.tolist() if isinstance(tokens, np.ndarray) else list(tokens))
 
 
-class _Pieces(dict[int, bytes]):
-    """The bytes of each code, found when it is first asked for."""
-
-    def __init__(self, tokenizer: BpeTokenizer) -> None:
-        self._tokenizer = tokenizer
-
-    def __missing__(self, code: int) -> bytes:
-        return self.setdefault(code, self.joined(_codes([code])))
-
-    def joined(self, codes: "array.array[int]") -> bytes:
-        try:
-            data: bytes = self._tokenizer.decode_bytes(np.frombuffer(codes, np.uintc))
-        except BpetokError as error:
-            raise KeyError(str(error)) from None
-        return data
+def _piece(tokenizer: BpeTokenizer, code: int) -> bytes:
+    try:
+        return tokenizer._decoding.render(code)
+    except BpetokError as error:
+        raise KeyError(str(error)) from None
 
 
 def get_encoding(encoding_name: str) -> Encoding:

@@ -57,6 +57,8 @@ def outcome(expression, encoding):
         "[e.encode_single_token(token) for token in ('hello', b'\\xff', END)]",
         "e.encode_single_token('two words')",
         "e.decode([]), e.decode((9468, 100257)), e.decode_bytes(np.array([9468]))",
+        "[e.decode_bytes(e.encode(t * 200)[:n]) for t in (PROSE, '\\ufffd😀') for n in (2, 299)]",
+        "e.decode_bytes([1] * 999 + [2**31])",
         "e.decode([9468], errors='strict')",
         "e.decode(e.encode(PROSE) * 9)",
         "e.decode([1] * 999 + [100256])",

@@ -70,6 +70,10 @@ class Sample:
         return self.codes.tolist()
 
     @cached_property
+    def token_bytes(self):
+        return bpetok.tiktoken.get_encoding("gpt2").decode_tokens_bytes(self.code_list)
+
+    @cached_property
     def rows(self):
         return self._gpt2.encode(self.lines)
 

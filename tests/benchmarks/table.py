@@ -6,6 +6,7 @@ import pickle
 import bpetok
 from bpetok import matlab
 from tests.benchmarks import starts
+from tests.benchmarks.measuring import each
 from tests.benchmarks.row import (
     BOTH,
     CONTEXT,
@@ -51,10 +52,20 @@ def drop_ins(shelf):
     calls = {
         "encode": lambda t, s: t.encode(s.text, allowed_special="all"),
         "encode_ordinary": encode_ordinary,
+        "encode, checked": lambda t, s: t.encode(s.text.replace("<|", "< ")),
+        "encode_to_numpy": lambda t, s: t.encode_to_numpy(s.text, allowed_special="all"),
+        "encode_batch": lambda t, s: t.encode_batch(s.lines, num_threads=1, allowed_special="all"),
+        "encode_single_token": lambda t, s: each(t.encode_single_token, s.token_bytes),
         "encode_ordinary_batch": lambda t, s: t.encode_ordinary_batch(s.lines, num_threads=1),
         "decode": lambda t, s: t.decode(s.code_list),
         "decode_batch": lambda t, s: t.decode_batch(s.row_lists, num_threads=1),
+        "decode_bytes": lambda t, s: t.decode_bytes(s.code_list),
+        "decode_bytes_batch": lambda t, s: t.decode_bytes_batch(s.row_lists, num_threads=1),
+        "decode_single_token_bytes": lambda t, s: each(t.decode_single_token_bytes, s.code_list),
         "decode_tokens_bytes": lambda t, s: t.decode_tokens_bytes(s.code_list),
+        "decode_with_offsets": lambda t, s: t.decode_with_offsets(s.code_list),
+        "is_special_token": lambda t, s: each(t.is_special_token, s.code_list),
+        "token_byte_values": lambda t, s: t.token_byte_values(),
     }
     for name, call in calls.items():
         yield Row(f"tiktoken.{name}", call, call, subject=Subject(new_encoding, gpt2.tiktoken))

@@ -205,10 +205,11 @@ def splitting(shelf):
     yield row("bert", "bert", split="BertPreTokenizer")
     yield row("whitespace", "whitespace", r"\S+")
     yield row("none", "none", r"[\s\S]+")
-    # A look-behind is beyond the pattern compiler, so `regex` splits.
     for name, pattern in (
         ("Pattern", r" ?\w+|\W"),
-        ("Pattern, not compiled", r"(?<=, )\w+|\w+|\W"),
+        ("Pattern, look-behind", r"(?<=, )\w+|\w+|\W"),
+        # No automaton can follow a back-reference, so `regex` splits.
+        ("Pattern, not compiled", r"(\w)\1+|\w+|\W"),
     ):
         yield row(name, pretokenizers.Pattern(pattern), pattern)
     yield row("Bigrams", pretokenizers.Bigrams("gpt2", ["我们", "一个", "です", "ます"]))
