@@ -1,9 +1,10 @@
 """The public tokenizer."""
 
 import codecs
+import functools
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, overload
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar, cast, overload
 
 import numpy as np
 
@@ -32,8 +33,29 @@ Words: TypeAlias = Iterable[str] | Iterable[Iterable[str]]
 Allowed: TypeAlias = Literal["all"] | Collection[str]
 Truncate: TypeAlias = bool | Side
 
+Method = TypeVar("Method", bound=Callable[..., Any])
+
 NO_SPECIAL = ()
 INT32 = np.dtype(np.int32)
+
+
+def _plain_text_first(method: Method) -> Method:
+    """Answer a call of `encode` with one text and no option before Python fills in the defaults.
+
+    That alone would be a tenth of the time that a line takes.
+    """
+
+    @functools.wraps(method)
+    def encode(self: "BpeTokenizer", text: Any, pair: Any = None, **options: Any) -> Any:
+        if pair is None and not options:
+            encode_short = self._encode_short
+            if (codes := encode_short(text)) is not None:
+                return codes
+            if type(text) is str:
+                return self._engine.encode_text(text, self._engine.pool.usual_plan)
+        return method(self, text, pair, **options)
+
+    return cast(Method, encode)
 
 
 class BpeTokenizer(Settings):
@@ -98,6 +120,7 @@ class BpeTokenizer(Settings):
     def _decoding(self) -> DecodeTable:
         return DecodeTable(self._engine)
 
+    @_plain_text_first
     def encode(
         self,
         text: Texts,
@@ -120,17 +143,6 @@ class BpeTokenizer(Settings):
         >>> gpt2.encode("Hello world").tolist()
         [15496, 995]
         """
-        if (
-            pair is None
-            and max_length is None
-            and add_special_tokens is True
-            and allowed_special is NO_SPECIAL
-            and truncate is return_segments is return_offsets is False
-        ):
-            if (codes := self._encode_short(text)) is not None:
-                return codes
-            if type(text) is str:
-                return self._engine.encode_text(text, self._engine.pool.usual_plan)
         request = requests.read_request(
             self._model, add_special_tokens, allowed_special, truncate, max_length
         )

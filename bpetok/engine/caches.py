@@ -15,7 +15,7 @@ def new_cache(buckets: int, arena_cells: int = ARENA_CELLS_PER_BUCKET) -> Cache:
     """An empty cache. The number of buckets is a power of two."""
     return Cache(
         buckets=scattered_zeros(buckets * BUCKET, np.int64),
-        shift=65 - buckets.bit_length(),
+        shift=33 - buckets.bit_length(),
         masks=KEY_MASKS,
         arena=np.empty(buckets * arena_cells, np.int32),
         generation=-1,

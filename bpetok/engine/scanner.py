@@ -12,22 +12,22 @@ from bpetok.errors import BpetokError
 from bpetok.kernels.locate import gather_all
 from bpetok.kernels.rewrite import Scratch
 from bpetok.kernels.scan import BLOCK_CHARACTERS, MORE_WORDS, Scan, list_words, read_block
-from bpetok.kernels.split import LANE, OPENS, PIECE
+from bpetok.kernels.split import MOST_LEADS, OPENS, PIECE, TRACK
 from bpetok.kernels.strings import WIDE_RUN, trace_string
 from bpetok.kernels.utf8 import NO_ROOM, PADDING, Text
 from bpetok.limits import MAX_BLOCK_BYTES
 
 # The system gives a buffer memory only as far as it is written, so a short text costs little.
-USUAL_CAPACITY = 5 * BLOCK_CHARACTERS
+USUAL_CAPACITY, USUAL_WORDS = 5 * BLOCK_CHARACTERS, 2 * BLOCK_CHARACTERS
 
 
 class Scanner:
     """`for scan in scanner.blocks(batch, task)` leaves each block's words in `scan`."""
 
     def __init__(self, rules: Rules) -> None:
-        self.scan = Scan(
-            text=Text(), scratch=Scratch(text=Text()), lanes=np.empty(WIDE_RUN, np.uint32)
-        )
+        leads, lead_points = np.empty((2, 2 * MOST_LEADS), np.int32)
+        scratch = Scratch(text=Text(), leads=leads, lead_points=lead_points)
+        self.scan = Scan(text=Text(), scratch=scratch, lanes=np.empty(WIDE_RUN, np.uint32))
         self.gathered = Text()
         self.scan.rules = self.rules = rules
         self.allocate()
@@ -38,14 +38,14 @@ class Scanner:
         self.scan.trace = trace_string.address if traced else 0
         self._fit_rules()
 
-    def allocate(self, capacity: int = USUAL_CAPACITY, words: int = USUAL_CAPACITY) -> None:
+    def allocate(self, capacity: int = USUAL_CAPACITY, words: int = USUAL_WORDS) -> None:
         """Make room for blocks of this many bytes and words."""
         self.capacity, self.word_capacity = capacity, words
         scan, size = self.scan, capacity + PADDING
         for text in (scan.text, scan.scratch.text, self.gathered):
             text.data, text.origins = np.empty(size, np.uint8), np.empty(0, np.int64)
-        # Half a lane apart, or the processor takes loads from one for stores to the other.
-        flags, hints = np.empty((2, size + -size % (2 * LANE) + LANE), np.uint8)
+        # Half a track apart, or the processor takes loads from one for stores to the other.
+        flags, hints = np.empty((2, size + -size % (2 * TRACK) + TRACK), np.uint8)
         scan.scratch.flags, scan.scratch.hints = flags, hints.view(np.uint16)
         scan.scratch.points = np.empty(size // 2, np.int64)
         scan.starts, self._own_ends = np.empty((2, words + PADDING), np.int32)

@@ -1,5 +1,7 @@
 """Fill the two general tables that kernels read: pairs and slots."""
 
+import contextlib
+import mmap
 import random
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
@@ -37,11 +39,17 @@ class Strings(NamedTuple):
 def scattered_zeros(count: int, dtype: npt.DTypeLike) -> npt.NDArray[Any]:
     """Zeros for a table that is read at random: it starts on a cache line, or on a huge page.
 
-    NumPy asks for huge pages from 4 MB on. They spare most of the cost of translating addresses.
+    Huge pages spare much of the cost of translating addresses. They need a mapping of their own,
+    since memory that the allocator uses again keeps its small pages.
     """
     size = count * np.dtype(dtype).itemsize
-    alignment = HUGE_PAGE if size >= HUGE_PAGE // 2 else CACHE_LINE
-    memory = np.zeros(size + -size % alignment + alignment, np.uint8)
+    if size < HUGE_PAGE // 2:
+        alignment, memory = CACHE_LINE, np.zeros(size + CACHE_LINE, np.uint8)
+    else:
+        pages = mmap.mmap(-1, size + -size % HUGE_PAGE + HUGE_PAGE, access=mmap.ACCESS_COPY)
+        with contextlib.suppress(AttributeError, OSError):  # not every system has them
+            pages.madvise(mmap.MADV_HUGEPAGE)
+        alignment, memory = HUGE_PAGE, np.frombuffer(pages, np.uint8)
     return memory[-address_of(memory) % alignment :][:size].view(dtype)
 
 

@@ -11,8 +11,9 @@ from bpetok.engine.caches import enlarged, new_cache
 from bpetok.engine.encoding import Encoding
 from bpetok.engine.merger import new_chains
 from bpetok.engine.rules import Rules
-from bpetok.engine.scanner import USUAL_CAPACITY, Scanner
+from bpetok.engine.scanner import USUAL_CAPACITY, USUAL_WORDS, Scanner
 from bpetok.engine.steps import complete
+from bpetok.engine.tables import scattered_zeros
 from bpetok.kernels import cache
 from bpetok.kernels.cache import Lookup
 from bpetok.kernels.encode import (
@@ -25,6 +26,7 @@ from bpetok.kernels.encode import (
 )
 from bpetok.kernels.locate import Locating, locate_codes
 from bpetok.kernels.merge import Chains
+from bpetok.kernels.parts import Cutting
 from bpetok.kernels.recall import DEFER_ALL
 from bpetok.kernels.utf8 import PADDING
 from bpetok.native import I32, I64, U8
@@ -91,11 +93,12 @@ class Workspace(Scanner):
             if len(self.locating.spans) < 2 * len(self.codes):
                 self.locating.spans = np.empty(2 * len(self.codes), np.int64)
 
-    def allocate(self, capacity: int = USUAL_CAPACITY, words: int = USUAL_CAPACITY) -> None:
+    def allocate(self, capacity: int = USUAL_CAPACITY, words: int = USUAL_WORDS) -> None:
         super().allocate(capacity, words)
         work, scan = self.work, self.scan
-        work.characters = np.empty(capacity + PADDING, np.int32)
-        work.first_parts, part_starts, part_ends = np.empty((3, words + PADDING), np.int32)
+        first_parts, part_starts, part_ends = np.empty((3, words + PADDING), np.int32)
+        characters = np.empty(capacity + PADDING, np.int32)
+        work.cutting = Cutting(characters=characters, first_parts=first_parts)
         work.words = _new_lookup(scan.text.data, scan.starts, scan.ends)
         work.parts = _new_lookup(self.gathered.data, part_starts, part_ends)
         work.words.keeps_positions, work.parts.keeps_positions = bool(work.locate), True
@@ -177,9 +180,11 @@ def _new_lookup(data: U8, starts: I32, ends: I32) -> Lookup:
         data=data,
         starts=starts,
         ends=ends,
-        waiting=np.empty(3 * cache.BATCH, np.int64),
+        batch_keys=scattered_zeros(2 * cache.BATCH, np.int64),
+        batch_slots=scattered_zeros(cache.BATCH + cache.AHEAD, np.uint32),
         staged=np.empty(cache.INLINE_CODES * size, np.int32),
         answers=np.empty(2 * len(data), np.int32),
         keys=np.empty(2 * size, np.int64),
+        hashes=np.empty(size, np.uint32),
         **dict(zip(lists, np.empty((len(lists), size), np.int32), strict=True)),
     )

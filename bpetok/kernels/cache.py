@@ -10,27 +10,37 @@ holds the path of a hit; `recall` has the slots whose count is 0.
 
 import numpy as np
 
-from bpetok.native import I32, I64, U8, Struct, inline, kernel
-from bpetok.native.primitives import copy16, copy32, load64, prefetch, shift_right
+from bpetok.native import I32, I64, U8, U32, Struct, inline, kernel
+from bpetok.native.lanes import LANES, Lanes, Number, load_columns, load_lanes, store_lanes
+from bpetok.native.primitives import (
+    choose,
+    copy16,
+    copy16_inverted,
+    copy32,
+    likely,
+    load64,
+    prefetch,
+    shift_right,
+)
 
 KEY_BYTES = 15
 INLINE_CODES = 4
 SLOT, BUCKET = 4, 8  # in 64-bit cells
 COUNT_SHIFT = 56
-# The buckets of this many words are fetched before the first is read.
-BATCH = 256
+BATCH = 512  # words whose keys are made together
+AHEAD = 96  # words whose turn takes about as long as a fetch from memory
 
 # The two masks that cut a key from 16 bytes, by length. A longer word gets a key that never hits.
 KEY_MASKS = np.frombuffer(
-    b"".join((b"\xff" * length).ljust(16, b"\0") for length in [*range(KEY_BYTES + 1), 0]), np.int64
+    b"".join((b"\xff" * length).ljust(16, b"\0") for length in [*range(KEY_BYTES + 1), 0]), np.uint8
 )
 LOW_MIXER, HIGH_MIXER = 0x2545_F491_4F6C_DD1D, 0x5851_F42D_4C95_7F2D
 
 
 class Cache(Struct):
     buckets: I64
-    shift: int  # 64, less the bits of a bucket's number
-    masks: I64
+    shift: int  # 32, less the bits of a bucket's number
+    masks: U8
     stored: int  # how many words have been put in
     arena: I32
     arena_end: int
@@ -49,7 +59,9 @@ class Lookup(Struct):
     starts: I32
     ends: I32
     count: int
-    waiting: I64  # for the words being fetched: two cells of key, and the bucket
+    # For each word of a batch: two cells of key, and the bucket.
+    batch_keys: I64
+    batch_slots: U32
     staged: I32
     keeps_positions: int
     positions: I32  # if so, where each word's codes start in `staged`; always, where the last end
@@ -62,6 +74,7 @@ class Lookup(Struct):
     answer_starts: I32
     answer_counts: I32
     keys: I64
+    hashes: U32
     # Lists of misses: to merge as they are, to take apart first, and those that repeat another.
     direct: I32
     direct_count: int
@@ -72,15 +85,33 @@ class Lookup(Struct):
 
 
 @inline
-def key_of(masks: I64, data: U8, start: int, length: int) -> tuple[int, int]:
-    row = 2 * min(length, KEY_BYTES + 1)
-    return ~load64(data, start) & masks[row], ~load64(data, start + 8) & masks[row + 1]
+def key_of(masks: U8, data: U8, start: int, length: int) -> tuple[int, int]:
+    row = 16 * min(length, KEY_BYTES + 1)
+    low, high = ~load64(data, start), ~load64(data, start + 8)
+    return low & load64(masks, row), high & load64(masks, row + 8)
+
+
+@inline
+def _hash(first: Number, second: Number, third: Number, fourth: Number) -> Number:
+    """The hash of a key's four quarters. Only the upper of its 32 bits are well mixed."""
+    mixed = first * 0x9E37_79B1 + second * 0x85EB_CA77 + third * 0xC2B2_AE3D + fourth * 0x27D4_EB2F
+    return mixed & 0xFFFF_FFFF
 
 
 @inline
 def hash_of(low: int, high: int) -> int:
-    """Only the upper bits are well mixed."""
-    return low * LOW_MIXER + high * HIGH_MIXER
+    return _hash(low, low >> 32, high, high >> 32)
+
+
+@inline
+def hashes_of(keys: I64, index: int) -> Lanes:
+    first, second, third, fourth = load_columns(keys, 2 * index)
+    return _hash(first, second, third, fourth)
+
+
+@inline
+def bucket_of(cache: Cache, hashed: Number) -> Number:
+    return (hashed >> cache.shift) * BUCKET
 
 
 @inline
@@ -93,42 +124,58 @@ def long_hash(data: U8, start: int, length: int) -> int:
 
 
 @inline
-def count_in(buckets: I64, slot: int, low: int, high: int) -> int:
-    """A slot's count if it has this key; otherwise some number that is no count."""
-    differs = buckets[slot + 1] ^ high
-    return differs << 8 | shift_right(differs, COUNT_SHIFT) if buckets[slot] == low else 0
+def slot_of(buckets: I64, bucket: int, low: int) -> int:
+    """The slot that a key is in, if it is in the bucket. No two there have the same first half."""
+    return choose(buckets[bucket] == low, bucket, bucket + SLOT)
+
+
+@inline
+def count_in(buckets: I64, slot: int, high: int) -> int:
+    """A slot's count if its key has this second half; otherwise some number that is no count."""
+    differs: int = buckets[slot + 1] ^ high
+    return differs << 8 | shift_right(differs, COUNT_SHIFT)
+
+
+@inline
+def _fetch(cache: Cache, found: Lookup, first: int, size: int) -> None:
+    """Work out the keys and buckets of a batch of words, and start to fetch the first buckets."""
+    keys, slots, starts = found.batch_keys, found.batch_slots, found.starts
+    rows = slots  # of the masks, until the keys are made
+    for lane in range(0, size, LANES):
+        length = load_lanes(found.ends, first + lane) - load_lanes(starts, first + lane)
+        store_lanes(rows, lane, 16 * choose(length > KEY_BYTES, KEY_BYTES + 1, length))
+    for lane in range(size):
+        copy16_inverted(keys, 2 * lane, found.data, starts[first + lane], cache.masks, rows[lane])
+    for lane in range(0, size, LANES):
+        store_lanes(slots, lane, bucket_of(cache, hashes_of(keys, lane)))
+    for lane in range(min(size, AHEAD)):
+        prefetch(cache.buckets, slots[lane])
 
 
 @kernel
 def look_up(cache: Cache, found: Lookup) -> int:
     """Stage the codes of the words that hit, and list the others."""
-    buckets, waiting, shift, count = cache.buckets, found.waiting, cache.shift, found.count
-    keeps_positions = found.keeps_positions
+    buckets, keys, slots, count = cache.buckets, found.batch_keys, found.batch_slots, found.count
+    codes, keeps_positions = found.staged, found.keeps_positions
     staged = missed = 0
     for first in range(0, count, BATCH):
         size = min(BATCH, count - first)
+        _fetch(cache, found, first, size)
         for lane in range(size):
-            start = found.starts[first + lane]
-            low, high = key_of(cache.masks, found.data, start, found.ends[first + lane] - start)
-            slot = shift_right(hash_of(low, high), shift) * BUCKET
-            prefetch(buckets, slot)
-            waiting[3 * lane], waiting[3 * lane + 1], waiting[3 * lane + 2] = low, high, slot
-        for lane in range(size):
-            low, high, slot = waiting[3 * lane], waiting[3 * lane + 1], waiting[3 * lane + 2]
+            prefetch(buckets, slots[lane + AHEAD])
             if keeps_positions:
                 found.positions[first + lane] = staged
-            codes = count_in(buckets, slot, low, high)
-            # Common words come early and get first slots, so these branches are well predicted.
-            if not 0 < codes <= INLINE_CODES:
-                slot += SLOT
-                codes = count_in(buckets, slot, low, high)
-                if not 0 < codes <= INLINE_CODES:
-                    found.misses[missed], found.gaps[missed] = first + lane, staged
-                    missed += 1
+            slot = slot_of(buckets, slots[lane], keys[2 * lane])
+            if likely(buckets[slot] == keys[2 * lane]):
+                held = count_in(buckets, slot, keys[2 * lane + 1])
+                if likely((held > 0) & (held <= INLINE_CODES)):
+                    # All four are stored; the next word overwrites those that were not needed.
+                    copy16(codes, staged, buckets, slot + 2)
+                    staged += held
                     continue
-            # All four lanes are stored; the next word overwrites those that were not needed.
-            copy16(found.staged, staged, buckets, slot + 2)
-            staged += codes
+            found.misses[missed], found.gaps[missed] = first + lane, staged
+            copy16(found.keys, 2 * missed, keys, 2 * lane)
+            missed += 1
     found.positions[count] = staged
     found.miss_count = missed
     return 0

@@ -3,28 +3,23 @@
     words -> cache -> misses -> fold -> cut into parts -> cache -> misses -> merge
                          `---------------- short ASCII words ---------------^
 
-The cache is keyed on words as they stand in the text, so a hit skips all the rest. Words that
-miss are cut wherever no merge could join two characters, since the parts recur far more often.
+The cache is keyed on words as they stand in the text, so a hit skips all the rest.
 """
 
 from bpetok.kernels.cache import Cache, Lookup, look_up, splice
-from bpetok.kernels.junctions import may_join, packed_at
-from bpetok.kernels.merge import WORD_END, Chains, Merger, merge_words
+from bpetok.kernels.merge import Chains, Merger, merge_words
+from bpetok.kernels.parts import Cutting, cut_into_parts, gather_word
 from bpetok.kernels.recall import DEFER_NONE, answer_repeats, recall, remember
 from bpetok.kernels.rewrite import rewrite
 from bpetok.kernels.scan import MORE_WORDS, TEXT_STOP, Scan, read_block
 from bpetok.kernels.strings import is_plain_string, length_of
 from bpetok.kernels.utf8 import (
-    CONTINUATION,
-    LEAD,
     NO_ROOM,
     PADDING,
     TEXT_END,
     Text,
-    copy_bytes,
-    find_bytes,
 )
-from bpetok.native import I32, I64, U8, Struct, inline, kernel
+from bpetok.native import I32, I64, Struct, inline, kernel
 from bpetok.native.builtin import Python, decline, new_array
 from bpetok.native.primitives import call, copy
 
@@ -64,8 +59,7 @@ class Work(Struct):
     parts: Lookup
     chains: Chains
     gathered: Text  # the words that missed, each followed by TEXT_END
-    characters: I32
-    first_parts: I32  # for each gathered word
+    cutting: Cutting
     # The output:
     codes: I32
     size: int
@@ -79,47 +73,6 @@ class Work(Struct):
     string_address: int
     string_type: int
     crowded_at: int
-
-
-@inline
-def gather_word(gathered: Text, size: int, data: U8, start: int, stop: int) -> int:
-    copy_bytes(gathered.data, size, data, start, stop - start)
-    gathered.data[size + stop - start] = TEXT_END
-    return size + stop - start + 1
-
-
-@kernel
-def cut_into_parts(work: Work, words: int) -> int:
-    """List the parts of the gathered words, and return how many there are, or NO_ROOM."""
-    encoding, data, characters = work.encoding, work.gathered.data, work.characters
-    junctions, starts, ends = encoding.merger.junctions, work.parts.starts, work.parts.ends
-    find_bytes(data, work.gathered.size, LEAD, CONTINUATION, -1, characters)
-    most, marks_word_ends = len(starts) - PADDING, encoding.merger.marks_word_ends
-    count, index, always = 0, 0, int(encoding.cuts_words == 0)
-    for word in range(words):
-        work.first_parts[word] = count
-        at = characters[index]
-        index += 1
-        if data[at] == TEXT_END:
-            continue  # folded away to nothing
-        starts[count] = at
-        left, at = packed_at(data, at, characters[index] - at), characters[index]
-        while data[at] != TEXT_END and count < most:
-            index += 1
-            right = packed_at(data, at, characters[index] - at)
-            ends[count] = starts[count + 1] = at
-            count += 1 - (may_join(junctions, left, data[at - 1], right) | always)
-            left, at = right, characters[index]
-        if count >= most:
-            work.scan.needed = MORE_WORDS
-            return NO_ROOM
-        if marks_word_ends:
-            data[at] = WORD_END
-        ends[count] = at + marks_word_ends
-        count += 1
-        index += 1
-    work.first_parts[words] = count
-    return count
 
 
 @kernel
@@ -154,15 +107,19 @@ def _answer_by_parts(work: Work) -> int:
     first = words.answers_end
     if first + gathered.size > len(words.answers) - PADDING:
         return NO_ROOM
-    parts.count = cut_into_parts(work, count)
-    if parts.count == NO_ROOM or answer_directly(work, work.part_cache, parts, DEFER_NONE):
+    merger, cuts = work.encoding.merger, work.encoding.cuts_words
+    parts.count = cut_into_parts(merger, work.cutting, gathered.size, parts, cuts)
+    if parts.count == NO_ROOM:
+        work.scan.needed = MORE_WORDS
+        return NO_ROOM
+    if answer_directly(work, work.part_cache, parts, DEFER_NONE):
         return NO_ROOM
     answer_repeats(parts)
     words.answers_end = splice(parts, words.answers, first)
     # A word's codes end after those of the parts before the next word: hits, and misses so far.
     start, answered, part_miss = first, first, 0
     for index in range(count):
-        next_part = work.first_parts[index + 1]
+        next_part = work.cutting.first_parts[index + 1]
         while part_miss < parts.miss_count and parts.misses[part_miss] < next_part:
             answered += parts.answer_counts[part_miss]
             part_miss += 1

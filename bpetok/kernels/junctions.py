@@ -8,10 +8,11 @@ bytes packed into one integer, the first as the lowest.
 from bpetok.kernels.pairs import ABSENT
 from bpetok.kernels.utf8 import CONTINUATION, LEAD, character_before, character_bytes
 from bpetok.native import I32, I64, U8, Struct, inline, kernel
-from bpetok.native.primitives import load64, shift_right
+from bpetok.native.lanes import Number
+from bpetok.native.primitives import load32, take
 
 FILTER_BITS = 20
-MIXER = 0x2545_F491_4F6C_DD1D
+LEFT_MIXER, RIGHT_MIXER = 0x2545_F491, 0x4F6C_DD1D
 
 
 class Junctions(Struct):
@@ -22,21 +23,21 @@ class Junctions(Struct):
 
 
 @inline
-def packed_at(data: U8, at: int, length: int) -> int:
-    return load64(data, at) & (1 << 8 * length) - 1
+def packed_at(data: U8, at: Number, length: Number) -> Number:
+    return load32(data, at) & 0xFFFF_FFFF >> (32 - 8 * length & 31)
 
 
 @inline
-def _filter_bit(left: int, right: int) -> int:
-    return shift_right((left << 32 | right) * MIXER, 64 - FILTER_BITS)
+def _filter_bit(left: Number, right: Number) -> Number:
+    return (left * LEFT_MIXER + right * RIGHT_MIXER & 0xFFFF_FFFF) >> 32 - FILTER_BITS
 
 
 @inline
-def may_join(junctions: Junctions, left: int, last_byte: int, right: int) -> int:
+def may_join(junctions: Junctions, left: Number, last_byte: Number, right: Number) -> Number:
     """0 if no merge joins two characters; 1 if one may."""
     bit = _filter_bit(left, right)
-    by_parts = junctions.partial[(right & 0xFF) << 8 | last_byte] != ABSENT
-    return int(junctions.whole[bit >> 3] >> (bit & 7) & 1 | by_parts)
+    by_parts = take(junctions.partial, (right & 0xFF) << 8 | last_byte) != ABSENT
+    return take(junctions.whole, bit >> 3) >> (bit & 7) & 1 | by_parts
 
 
 @kernel

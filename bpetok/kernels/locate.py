@@ -1,8 +1,9 @@
 """Where a block's words and codes came from. Only calls that ask for words or offsets run this."""
 
 from bpetok.kernels.cache import Lookup
-from bpetok.kernels.encode import Work, gather_word
+from bpetok.kernels.encode import Work
 from bpetok.kernels.merge import UNKNOWN, Merger, unit_at
+from bpetok.kernels.parts import gather_word
 from bpetok.kernels.replace import next_marker
 from bpetok.kernels.rewrite import rewrite
 from bpetok.kernels.scan import Scan

@@ -1,23 +1,32 @@
 """Byte pair merging: the lowest rank first, and the leftmost pair among equals.
 
 A word is a linked list of symbols, which are positions in the vocabulary. Each place has a key
-for the pair that starts there, `rank << 5 | place % 32`, so that the least of 32 keys names both
+for the pair that starts there, `rank << 4 | place % 16`, so that the least of 16 keys names both
 the next merge and its place. The place after the last symbol holds NO_SYMBOL, and closes the list
 into a ring.
 """
 
 from bpetok.kernels.cache import Lookup
 from bpetok.kernels.junctions import Junctions
-from bpetok.kernels.pairs import ABSENT, NO_SYMBOL, PairTable, likely_places, pair_key, value_at
+from bpetok.kernels.pairs import (
+    ABSENT,
+    NO_SYMBOL,
+    PairTable,
+    fetch_tag,
+    likely_places,
+    pair_key,
+    value_at,
+)
 from bpetok.kernels.utf8 import LEAD, is_ascii, read_character
 from bpetok.native import I32, I64, U8, Struct, inline, kernel
+from bpetok.native.lanes import LANES, set_bits, store_lanes
 from bpetok.native.primitives import LEAST_LANES, choose, least, load64, prefetch
 
-LANE_BITS = 5
+LANE_BITS = 4
 LANE = LEAST_LANES - 1
 NO_MERGE = ABSENT << LANE_BITS
 # Up to this many words are merged in step, so that their table look-ups overlap.
-GROUP = 64
+GROUP = 128
 # From this many symbols on, a word is merged alone, with a tree in place of a scan of its keys.
 LONG_WORD = 512
 ASKED = 256  # pairs that are fetched before the first is read
@@ -51,12 +60,12 @@ class Chains(Struct):
     after: I32
     before: I32
     keys: I32
-    tree: I32  # above a long word's keys: the least of each 32, level upon level
+    tree: I32  # above a long word's keys: the least of each 16, level upon level
     levels: I32  # where each level starts
     members: I32  # the group's misses, then where each starts
     queue: I32  # for its words that may merge again: start, ring, next place and its key
     stale: I32  # the places whose keys are still to be looked up
-    asked: I64  # for those that may have a rank: the pair, its places in the table, the place
+    asked: I64
     met_unknown: int
 
 
@@ -86,24 +95,33 @@ def unit_at(merger: Merger, data: U8, at: int, stop: int, is_marked: int) -> tup
 
 @kernel
 def set_keys(merger: Merger, chains: Chains, count: int) -> int:
-    """Look up the pairs at the stale places. Most of the time goes on waiting for memory."""
-    symbols, after, stale, asked = chains.symbols, chains.after, chains.stale, chains.asked
+    """Look up the pairs at the stale places.
+
+    Most of the time goes on waiting for memory. Each loop is short, so that many of its fetches
+    are under way at once.
+    """
+    table, symbols, after, keys = merger.pairs, chains.symbols, chains.after, chains.keys
+    asked, stale = chains.asked, chains.stale
     for begin in range(0, count, ASKED):
+        size = min(ASKED, count - begin)
+        for index in range(size):
+            place = stale[begin + index]
+            asked[3 * index] = pair = pair_key(symbols[place], symbols[after[place]])
+            fetch_tag(table, pair)
+            keys[place] = NO_MERGE
         likely = 0
-        for index in range(begin, min(begin + ASKED, count)):
-            place = stale[index]
-            key = pair_key(symbols[place], symbols[after[place]])
-            first, second = likely_places(merger.pairs, key)
-            prefetch(merger.pairs.entries, first)
-            prefetch(merger.pairs.entries, second)
-            chains.keys[place] = NO_MERGE
-            asked[3 * likely], asked[3 * likely + 1] = key, first << 32 | second
-            asked[3 * likely + 2] = place
+        for index in range(size):
+            pair = asked[3 * index]
+            first, second = likely_places(table, pair)
+            prefetch(table.entries, first)
+            prefetch(table.entries, second)
+            asked[3 * likely], asked[3 * likely + 1] = pair, first << 32 | second
+            asked[3 * likely + 2] = stale[begin + index]
             likely += first | second != 0
         for index in range(likely):
             places, place = asked[3 * index + 1], asked[3 * index + 2]
-            rank = value_at(merger.pairs, asked[3 * index], places >> 32, places & 0xFFFF_FFFF)
-            chains.keys[place] = rank << LANE_BITS | place & LANE
+            rank = value_at(table, asked[3 * index], places >> 32, places & 0xFFFF_FFFF)
+            keys[place] = rank << LANE_BITS | place & LANE
     return 0
 
 
@@ -115,11 +133,10 @@ def _read(table: I32, varies: int, index: int) -> int:
 
 @inline
 def _link(chains: Chains, base: int, ring: int) -> None:
-    for first in range(base, ring + 1, LEAST_LANES):
-        for place in range(first, first + LEAST_LANES):
-            chains.after[place] = place + 1
-        for place in range(first, first + LEAST_LANES):
-            chains.before[place] = place - 1
+    for row in range(base, ring + 1, LEAST_LANES):
+        for lane in range(0, LEAST_LANES, LANES):
+            store_lanes(chains.after, row + lane, set_bits(0xFF) + (row + lane + 1))
+            store_lanes(chains.before, row + lane, set_bits(0xFF) + (row + lane - 1))
     # No pair starts at the last symbol, or after it in its row of keys.
     chains.keys[max(ring - 1, base)] = NO_MERGE
     for place in range(ring, ring + LEAST_LANES):
@@ -163,15 +180,18 @@ def _start_word(merger: Merger, chains: Chains, data: U8, at: int, stop: int, pl
 
 
 @inline
-def _merge_at(merger: Merger, chains: Chains, place: int, rank: int, stale: int) -> int:
-    """Apply a merge, and list the two places that it makes stale. Returns the place that goes."""
-    gone: int = chains.after[place]
-    after = chains.after[gone]
+def _merge_at(merger: Merger, chains: Chains, place: int, rank: int, ring: int, stale: int) -> int:
+    """Apply a merge, and add the places that it makes stale to their list. Returns its length."""
+    gone = chains.after[place]
+    after: int = chains.after[gone]
     chains.symbols[place] = _read(merger.results, merger.results_vary, rank)
     chains.after[place], chains.before[after] = after, place
-    chains.keys[gone] = NO_MERGE
-    chains.stale[stale], chains.stale[stale + 1] = chains.before[place], place
-    return gone
+    chains.keys[gone] = chains.keys[place] = NO_MERGE
+    # No pair starts or ends at the ring, which lies after all other places.
+    chains.stale[stale] = before = chains.before[place]
+    stale += before < place
+    chains.stale[stale] = place
+    return stale + (after != ring)
 
 
 @inline
@@ -215,9 +235,9 @@ def merge_long(merger: Merger, chains: Chains, base: int, ring: int) -> int:
             node |= least(chains.tree, chains.levels[level] + node) & LANE
         key = least(chains.keys, base + (node << LANE_BITS))
         place = base + (node << LANE_BITS | key & LANE)
-        gone = _merge_at(merger, chains, place, key >> LANE_BITS, 0)
-        set_keys(merger, chains, 2)
-        left, right = chains.stale[0] - base >> LANE_BITS, gone - base >> LANE_BITS
+        left = chains.before[place] - base >> LANE_BITS
+        right = chains.after[place] - base >> LANE_BITS
+        set_keys(merger, chains, _merge_at(merger, chains, place, key >> LANE_BITS, ring, 0))
         for level in range(depth):
             _lift(chains, base, level, node)
             if left != node:
@@ -244,10 +264,11 @@ def _merge_group(merger: Merger, chains: Chains, active: int) -> None:
             queue[active], queue[GROUP + active] = base, ring
             queue[2 * GROUP + active], queue[3 * GROUP + active] = best + (key & LANE), key
             active += key < NO_MERGE
+        stale = 0
         for turn in range(active):
             place, key = queue[2 * GROUP + turn], queue[3 * GROUP + turn]
-            _merge_at(merger, chains, place, key >> LANE_BITS, 2 * turn)
-        set_keys(merger, chains, 2 * active)
+            stale = _merge_at(merger, chains, place, key >> LANE_BITS, queue[GROUP + turn], stale)
+        set_keys(merger, chains, stale)
 
 
 @kernel

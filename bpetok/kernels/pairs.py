@@ -9,7 +9,7 @@ cache. So a much smaller table of tags says at which place, if any, a pair is wo
 """
 
 from bpetok.native import I32, I64, U8, Struct, inline, kernel
-from bpetok.native.primitives import choose, shift_right
+from bpetok.native.primitives import choose, prefetch, shift_right
 
 VALUE_BITS = 22
 SIDE_BITS = 21
@@ -48,6 +48,11 @@ def _tag_bits(second: int) -> tuple[int, int]:
 
 
 @inline
+def fetch_tag(table: PairTable, key: int) -> None:
+    prefetch(table.tags, _places(table, key)[0] >> TAG_SHIFT)
+
+
+@inline
 def likely_places(table: PairTable, key: int) -> tuple[int, int]:
     """One more than each of the two places, or 0 where the pair surely is not."""
     first, second = _places(table, key)
@@ -58,8 +63,8 @@ def likely_places(table: PairTable, key: int) -> tuple[int, int]:
 
 @inline
 def value_at(table: PairTable, key: int, first: int, second: int) -> int:
-    one = table.entries[first] ^ key << VALUE_BITS
-    other = table.entries[second] ^ key << VALUE_BITS
+    one: int = table.entries[first] ^ key << VALUE_BITS
+    other: int = table.entries[second] ^ key << VALUE_BITS
     return choose(one >> VALUE_BITS == 0, one, choose(other >> VALUE_BITS == 0, other, ABSENT))
 
 

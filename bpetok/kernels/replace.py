@@ -130,7 +130,7 @@ def _insert(target: Text, size: int, content: U8, source: Text, first: int, last
 @kernel
 def replace_matches(rule: Replacement, source: Text, target: Text, scratch: Scratch) -> int:
     flags = scratch.flags
-    mark_words(rule.matcher, source, flags, scratch.hints)
+    mark_words(rule.matcher, source, scratch)
     size = done = 0
     for base in range(0, source.size, MASK_BYTES):
         matches = byte_mask(flags, base, PIECE | OPENS, PIECE)

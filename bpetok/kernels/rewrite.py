@@ -5,7 +5,7 @@ pass through every step, and end the stretch of text that it looks at.
 """
 
 from bpetok.kernels.utf8 import NO_ROOM, PADDING, Text
-from bpetok.native import I64, U8, U16, Struct, inline, kernel
+from bpetok.native import I32, I64, U8, U16, Struct, inline, kernel
 from bpetok.native.primitives import call, copy
 
 # A step that stands for several returns this for a text that needs those, one by one.
@@ -18,6 +18,8 @@ class Scratch(Struct):
     text: Text
     flags: U8
     hints: U16
+    leads: I32
+    lead_points: I32
     points: I64
 
 

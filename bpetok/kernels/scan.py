@@ -21,7 +21,7 @@ from bpetok.kernels.utf8 import NO_ROOM, PADDING, TEXT_END, Text, find_bytes, pa
 from bpetok.native import I32, I64, U8, U32, Struct, kernel
 from bpetok.native.primitives import call, i64_at
 
-BLOCK_CHARACTERS = 16_384
+BLOCK_CHARACTERS = 32_768
 MORE_WORDS = -1
 TEXT_STOP = -1  # as a place in a text: its end
 
@@ -134,7 +134,7 @@ def read_block(scan: Scan) -> int:
         if stop < end:
             start = stop
             break
-        room -= stop - start + 1
+        room -= size - first + 1
         index, start = index + 1, 0
         if not is_cut:
             text.data[size] = TEXT_END
@@ -144,7 +144,7 @@ def read_block(scan: Scan) -> int:
     if len(rules.chain) and rewrite(rules.chain, text, scan.scratch) == NO_ROOM:
         return NO_ROOM
     if not rules.splits_in_python:
-        mark_words(rules.splitter, text, scan.scratch.flags, scan.scratch.hints)
+        mark_words(rules.splitter, text, scan.scratch)
         if list_words(scan) == NO_ROOM:
             return NO_ROOM
     scan.block_start, scan.index, scan.start = scan.start, index, start

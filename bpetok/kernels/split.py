@@ -9,15 +9,19 @@ table, and an entry is: next state << 16 | output.
 
 import numpy as np
 
-from bpetok.kernels.utf8 import ADDED, LEAD, Text, read_character
+from bpetok.kernels.rewrite import Scratch
+from bpetok.kernels.utf8 import ADDED, LEAD, Text, list_bits, point_of
 from bpetok.native import U8, U16, U32, Struct, inline, kernel
+from bpetok.native.lanes import LANES, Number, in_all_lanes, load_lanes, store_lanes
 from bpetok.native.primitives import (
     MASK_BYTES,
+    as_u16,
     byte_mask,
+    choose,
     copy32,
-    in_pairs,
+    load32,
+    part,
     store64,
-    trailing_zeros,
 )
 
 CONTINUATIONS = np.arange(0x80, LEAD)
@@ -29,12 +33,13 @@ PIECE, OPENS, CLOSES = 1, 2, 4
 # What a cut between two symbols does, where it leaves all other flags as they are.
 INSIDE_WORD, BETWEEN_WORDS = 1, 2
 
+MOST_LEADS = 256  # wide characters that are listed before they are classified
 STATE_SHIFT = 16
-LANES = 8
-LANE = 128  # steps
-# A lane takes this many steps before the next has its turn, since stores to one line are cheaper.
+# A tile is eight tracks of this many steps, side by side.
+TRACKS, TRACK = 8, 128
+TILE = TRACKS * TRACK
+# A track takes this many steps before the next has its turn, since stores to one line are cheaper.
 STRIDE = 2
-TILE = LANES * LANE
 # Past this many steps, a whole tile is quicker than one step after another.
 WORTH_A_TILE = 200
 
@@ -49,22 +54,41 @@ class Splitter(Struct):
 
 
 @inline
+def _listed(splitter: Splitter, point: Number) -> Number:
+    """The code point whose entry in `symbols` stands for this one."""
+    return choose(point < len(splitter.symbols), point, len(splitter.symbols) - 1)
+
+
+@inline
 def symbol_of(splitter: Splitter, point: int) -> int:
-    return int(splitter.symbols[min(point, len(splitter.symbols) - 1)])
+    return int(splitter.symbols[_listed(splitter, point)])
+
+
+@inline
+def _column(splitter: Splitter, read: int, step: int) -> tuple[U32, int]:
+    """The table and its column. `step` is 1 or -1, and is known when this is compiled."""
+    return (splitter.backward, splitter.columns[read]) if step < 0 else (splitter.forward, read)
 
 
 @inline
 def _entry(splitter: Splitter, state: int, read: int, step: int) -> int:
-    """`step` is 1 or -1, and is known when this is compiled."""
-    if step < 0:
-        return int(splitter.backward[state + splitter.columns[read]])
-    return int(splitter.forward[state + read])
+    table, column = _column(splitter, read, step)
+    return int(table[state + column])
 
 
 @inline
 def _step(splitter: Splitter, state: int, source: U16, target: U16, at: int, step: int) -> int:
     target[at] = entry = _entry(splitter, state, source[at], step)
     return entry >> STATE_SHIFT
+
+
+@inline
+def _lone_step(splitter: Splitter, state: int, source: U16, target: U16, at: int, step: int) -> int:
+    """As `_step`, where no other track fills the wait: one load leads from state to state."""
+    table, column = _column(splitter, source[at], step)
+    halves = as_u16(part(table, column, len(table)))
+    target[at] = halves[2 * state]
+    return int(halves[2 * state + 1])
 
 
 @inline
@@ -76,26 +100,26 @@ def _stride(splitter: Splitter, state: int, source: U16, target: U16, at: int, s
 
 @inline
 def _run_tile(splitter: Splitter, a: int, source: U16, target: U16, start: int, step: int) -> int:
-    """Run eight lanes at once, so that their table look-ups overlap.
+    """Run eight tracks at once, so that their table look-ups overlap.
 
     Seven start from a guess. Each is then run again from its true state, until the two agree.
     """
-    lane = LANE * step
+    track = TRACK * step
     b = c = d = e = f = g = h = 0
     at = start
-    while at != start + lane:
+    while at != start + track:
         a = _stride(splitter, a, source, target, at, step)
-        b = _stride(splitter, b, source, target, at + lane, step)
-        c = _stride(splitter, c, source, target, at + 2 * lane, step)
-        d = _stride(splitter, d, source, target, at + 3 * lane, step)
-        e = _stride(splitter, e, source, target, at + 4 * lane, step)
-        f = _stride(splitter, f, source, target, at + 5 * lane, step)
-        g = _stride(splitter, g, source, target, at + 6 * lane, step)
-        h = _stride(splitter, h, source, target, at + 7 * lane, step)
+        b = _stride(splitter, b, source, target, at + track, step)
+        c = _stride(splitter, c, source, target, at + 2 * track, step)
+        d = _stride(splitter, d, source, target, at + 3 * track, step)
+        e = _stride(splitter, e, source, target, at + 4 * track, step)
+        f = _stride(splitter, f, source, target, at + 5 * track, step)
+        g = _stride(splitter, g, source, target, at + 6 * track, step)
+        h = _stride(splitter, h, source, target, at + 7 * track, step)
         at += STRIDE * step
-    for number in range(1, LANES):
-        at, guess = start + number * lane, 0
-        while at != start + (number + 1) * lane:
+    for number in range(1, TRACKS):
+        at, guess = start + number * track, 0
+        while at != start + (number + 1) * track:
             guess = _entry(splitter, guess, source[at], step) >> STATE_SHIFT
             a = _step(splitter, a, source, target, at, step)
             if a == guess:
@@ -106,35 +130,49 @@ def _run_tile(splitter: Splitter, a: int, source: U16, target: U16, start: int, 
     return a
 
 
+@inline
+def _classify(splitter: Splitter, data: U8, scratch: Scratch, count: int) -> None:
+    """Give the wide characters whose places are listed their symbols."""
+    leads, points = scratch.leads, scratch.lead_points
+    store_lanes(leads, count, in_all_lanes(0))
+    for index in range(0, count, LANES):
+        store_lanes(
+            points, index, _listed(splitter, point_of(load32(data, load_lanes(leads, index))))
+        )
+    for index in range(count):
+        scratch.flags[leads[index]] = splitter.symbols[points[index]]
+
+
 @kernel
-def mark_words(splitter: Splitter, text: Text, flags: U8, hints: U16) -> int:
+def mark_words(splitter: Splitter, text: Text, scratch: Scratch) -> int:
     """Set the flags for each byte of the text, and for the place after it."""
-    data, size = text.data, text.size
-    symbols = flags
+    data, size, flags, hints = text.data, text.size, scratch.flags, scratch.hints
+    symbols, count = flags, 0
     for base in range(0, size, MASK_BYTES):
         copy32(symbols, base, data, base)
         copy32(symbols, base + 32, data, base + 32)
         leads = byte_mask(data, base, LEAD, LEAD) & ~byte_mask(data, base, ADDED, ADDED)
-        while leads:
-            at = base + trailing_zeros(leads)
-            symbols[at] = symbol_of(splitter, read_character(data, at)[0])
-            leads &= leads - 1
+        if leads:
+            count = list_bits(scratch.leads, count, leads, base)
+        if count > MOST_LEADS or (count and base + MASK_BYTES >= size):
+            _classify(splitter, data, scratch, count)
+            count = 0
     steps = size // 2 + 1
     if steps % TILE > WORTH_A_TILE:
         steps += -steps % TILE
     for at in range(size, 2 * steps, 8):
         store64(symbols, at, -1)  # eight TEXT_END markers
-    pairs, tiled = in_pairs(symbols), steps - steps % TILE
+    pairs, tiled = as_u16(symbols), steps - steps % TILE
 
     state = 0
     for at in range(steps - 1, tiled - 1, -1):
-        state = _step(splitter, state, pairs, hints, at, -1)
+        state = _lone_step(splitter, state, pairs, hints, at, -1)
     for at in range(tiled - 1, 0, -TILE):
         state = _run_tile(splitter, state, pairs, hints, at, -1)
     state = 0
     for at in range(0, tiled, TILE):
         state = _run_tile(splitter, state, hints, pairs, at, 1)
     for at in range(tiled, steps):
-        state = _step(splitter, state, hints, pairs, at, 1)
+        state = _lone_step(splitter, state, hints, pairs, at, 1)
     flags[0] &= ~CLOSES
     return 0

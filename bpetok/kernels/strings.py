@@ -13,6 +13,7 @@ import sys
 from bpetok.kernels.utf8 import CONTINUATION, LEAD, ORIGIN_START, Text, pack_basic, pack_character
 from bpetok.native import I64, U8, U16, U32, inline, kernel
 from bpetok.native.builtin import type_of
+from bpetok.native.lanes import LANES, Number, lane_mask, load_lanes, store_lanes
 from bpetok.native.primitives import (
     NARROW_LANES,
     choose,
@@ -88,7 +89,7 @@ def point_at(string: int, index: int) -> int:
 
 
 @inline
-def is_surrogate(point: int) -> bool:
+def is_surrogate(point: Number) -> Number:
     return point & ~0x7FF == 0xD800
 
 
@@ -116,12 +117,13 @@ def _transcode(
             size += trailing_zeros(wide)
             # A lone accent goes straight back to the ASCII loop; another script has its own.
             run = 1 if count_ones(wide) <= 2 else min(stop - index, len(lanes))
-        if run > 1:
+        if run >= LANES:
+            run -= run % LANES
             rare = 0
-            for lane in range(run):  # LLVM makes this a loop over vectors
-                point = points[index + lane]
-                lanes[lane] = pack_basic(point & 0xFFFF)
-                rare |= is_surrogate(point) | (point > 0xFFFF)
+            for lane in range(0, run, LANES):
+                eight = load_lanes(points, index + lane)
+                store_lanes(lanes, lane, pack_basic(eight))
+                rare |= lane_mask(is_surrogate(eight) | (eight > 0xFFFF))
             if not rare:
                 for lane in range(run):
                     packed = lanes[lane]

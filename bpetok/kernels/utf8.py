@@ -8,15 +8,16 @@ Every buffer has `PADDING` spare elements, since kernels read and write whole ve
 """
 
 from bpetok.native import I32, I64, U8, Struct, inline, kernel
+from bpetok.native.lanes import LANES, Number, in_all_lanes, set_bits, store_lanes
 from bpetok.native.primitives import (
     MASK_BYTES,
     byte_mask,
     choose,
     copy32,
     count_ones,
+    load32,
     load64,
     store64,
-    trailing_zeros,
 )
 
 TEXT_END = 0xFF
@@ -50,15 +51,18 @@ def character_bytes(first: int) -> int:
 
 
 @inline
-def read_character(data: U8, at: int) -> tuple[int, int]:
-    """The code point and length of a character outside ASCII. A marker has no true code point."""
-    packed = load64(data, at)
+def point_of(packed: Number) -> Number:
+    """The code point of the character outside ASCII that four bytes start with."""
     first = packed & 0xFF
     bits = (first & 0x1F) << 12 | (packed >> 2 & 0xFC0) | (packed >> 16 & 0x3F)
-    if first >= 0xF0:
-        return (bits & 0x7FFF) << 6 | (packed >> 24 & 0x3F), character_bytes(first)
-    # Two and three bytes mix within a word, as in Vietnamese, so they share a path.
-    return choose(first < 0xE0, bits >> 6, bits), 2 + (first >= 0xE0)
+    of_four = (bits & 0x7FFF) << 6 | (packed >> 24 & 0x3F)
+    return choose(first < 0xE0, bits >> 6, choose(first < 0xF0, bits, of_four))
+
+
+@inline
+def read_character(data: U8, at: int) -> tuple[int, int]:
+    """The code point and length of a character outside ASCII. A marker has no true code point."""
+    return point_of(load32(data, at)), character_bytes(data[at])
 
 
 @inline
@@ -68,7 +72,7 @@ def read_any_character(data: U8, at: int) -> tuple[int, int]:
 
 
 @inline
-def pack_basic(point: int) -> int:
+def pack_basic(point: Number) -> Number:
     """A character below U+10000: its length << 24 | its bytes, the first as the lowest."""
     last_two = 0x8080 | (point >> 6 & 0x3F) | (point & 0x3F) << 8
     two, three = 2 << 24 | last_two | 0x40, 3 << 24 | last_two << 8 | 0xE0 | point >> 12
@@ -130,11 +134,20 @@ def copy_bytes(target: U8, at: int, source: U8, start: int, count: int) -> None:
             break
 
 
+@inline
+def list_bits(places: I32, count: int, mask: int, base: int) -> int:
+    """Append `base + i` for each set bit i of a mask, and return the new count."""
+    for bit in range(0, MASK_BYTES, LANES):
+        store_lanes(places, count, set_bits(mask >> bit & 0xFF) + (base + bit))
+        count += count_ones(mask >> bit & 0xFF)
+    return count
+
+
 @kernel
 def find_bytes(data: U8, size: int, bits: int, wanted: int, flip: int, places: I32) -> int:
     """List where `byte & bits == wanted`, or with `flip` -1 where not, and return how many.
 
-    `size` follows the last place, as the end of the last stretch. May return NO_ROOM.
+    Eight copies of `size` follow the last place, to end the last stretch. May return NO_ROOM.
     """
     count = 0
     for base in range(0, size, MASK_BYTES):
@@ -143,17 +156,6 @@ def find_bytes(data: U8, size: int, bits: int, wanted: int, flip: int, places: I
             mask &= (1 << (size - base)) - 1
         if count > len(places) - PADDING:
             return NO_ROOM
-        at = count
-        count += count_ones(mask)
-        # Writing more places than there are costs less than a mispredicted end of the loop.
-        for _ in range(20):
-            places[at] = base + trailing_zeros(mask)
-            mask &= mask - 1
-            at += 1
-        while mask:
-            for _ in range(4):
-                places[at] = base + trailing_zeros(mask)
-                mask &= mask - 1
-                at += 1
-    places[count] = size
+        count = list_bits(places, count, mask, base)
+    store_lanes(places, count, in_all_lanes(size))
     return count

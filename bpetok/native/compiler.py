@@ -10,7 +10,7 @@ from numba.core.compiler import CompilerBase
 from numba.core.compiler_machinery import PassManager
 from numba.extending import register_jitable, typeof_impl
 
-from bpetok.native import lowering  # noqa: F401 (registers the primitives)
+from bpetok.native import lanes_lowering, lowering  # noqa: F401 (they register the primitives)
 from bpetok.native.kernel import INLINE_FUNCTIONS, Kernel
 from bpetok.native.numba_types import type_of
 

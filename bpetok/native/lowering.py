@@ -19,19 +19,24 @@ from bpetok.native.numba_types import (
 BIT, BYTE, HALF_WORD = ir.IntType(1), ir.IntType(8), ir.IntType(32)
 
 
-def _splat(builder: Any, value: Any, lanes: int) -> Any:
+def splat(builder: Any, value: Any, lanes: int) -> Any:
     vector = ir.VectorType(value.type, lanes)(None)
     first = builder.insert_element(vector, value, HALF_WORD(0))
     return builder.shuffle_vector(first, vector, ir.VectorType(HALF_WORD, lanes)(None))
 
 
-def _as_mask(builder: Any, flags: Any) -> Any:
+def as_mask(builder: Any, flags: Any) -> Any:
     return builder.zext(builder.bitcast(flags, ir.IntType(flags.type.count)), WORD)
 
 
 @define(primitives.load64, types.int64)
 def _load64(_: Any, array: Span, at: Any) -> Any:
     return array.load(at, WORD)
+
+
+@define(primitives.load32, types.int64, SpanType, types.Integer)
+def _load32(builder: Any, array: Span, at: Any) -> Any:
+    return builder.zext(array.load(at, HALF_WORD), WORD)
 
 
 @define(primitives.store64, types.none)
@@ -47,6 +52,16 @@ def _copy16(_: Any, target: Span, at: Any, source: Span, start: Any) -> None:
 @define(primitives.copy32, types.none)
 def _copy32(_: Any, target: Span, at: Any, source: Span, start: Any) -> None:
     target.store(at, source.load(start, ir.VectorType(BYTE, 32)))
+
+
+@define(primitives.copy16_inverted, types.none)
+def _copy16_inverted(
+    builder: Any, target: Span, at: Any, source: Span, start: Any, masks: Span, row: Any
+) -> None:
+    vector = ir.VectorType(BYTE, 16)
+    target.store(
+        at, builder.and_(builder.not_(source.load(start, vector)), masks.load(row, vector))
+    )
 
 
 @define(primitives.copy, types.none)
@@ -68,9 +83,9 @@ def _prefetch(builder: Any, array: Span, at: Any) -> None:
 @define(primitives.byte_mask, types.int64)
 def _byte_mask(builder: Any, data: Span, at: Any, bits: Any, wanted: Any) -> Any:
     lanes = primitives.MASK_BYTES
-    bits, wanted = (_splat(builder, builder.trunc(byte, BYTE), lanes) for byte in (bits, wanted))
+    bits, wanted = (splat(builder, builder.trunc(byte, BYTE), lanes) for byte in (bits, wanted))
     masked = builder.and_(data.load(at, ir.VectorType(BYTE, lanes)), bits)
-    return _as_mask(builder, builder.icmp_unsigned("==", masked, wanted))
+    return as_mask(builder, builder.icmp_unsigned("==", masked, wanted))
 
 
 @define(primitives.narrow, types.int64)
@@ -78,8 +93,8 @@ def _narrow(builder: Any, target: Span, at: Any, source: Span, start: Any) -> An
     lanes = primitives.NARROW_LANES
     wide = source.load(start, ir.VectorType(source.element, lanes))
     target.store(at, builder.trunc(wide, ir.VectorType(BYTE, lanes)))
-    highest_ascii = _splat(builder, source.element(0x7F), lanes)
-    return _as_mask(builder, builder.icmp_unsigned(">", wide, highest_ascii))
+    highest_ascii = splat(builder, source.element(0x7F), lanes)
+    return as_mask(builder, builder.icmp_unsigned(">", wide, highest_ascii))
 
 
 @define(primitives.least, types.int64)
@@ -90,11 +105,16 @@ def _least(builder: Any, values: Span, at: Any) -> Any:
     return builder.sext(smallest, WORD)
 
 
-@define(primitives.choose, types.int64)
+@define(primitives.choose, types.int64, types.Boolean)
 def _choose(builder: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
     chosen = builder.select(condition, if_true, if_false)
     chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
     return chosen
+
+
+@define(primitives.likely, types.boolean)
+def _likely(builder: Any, condition: Any) -> Any:
+    return call_named(builder, "llvm.expect.i1", BIT, condition, BIT(1))
 
 
 @define(primitives.shift_right, types.int64)
@@ -107,7 +127,7 @@ def _trailing_zeros(builder: Any, value: Any) -> Any:
     return builder.cttz(value, BIT(0))
 
 
-@define(primitives.count_ones, types.int64)
+@define(primitives.count_ones, types.int64, types.Integer)
 def _count_ones(builder: Any, value: Any) -> Any:
     return builder.ctpop(value)
 
@@ -118,9 +138,10 @@ def _part(builder: Any, array: Span, start: Any, stop: Any) -> Any:
     return make_span(builder, array.pointer(start), builder.sub(stop, start))
 
 
-@define(primitives.in_pairs, SpanType(types.uint16))
-def _in_pairs(builder: Any, data: Span) -> Any:
-    return make_span(builder, data.base, builder.lshr(data.length, WORD(1)))
+@define(primitives.as_u16, SpanType(types.uint16))
+def _as_u16(builder: Any, array: Span) -> Any:
+    size = builder.mul(array.length, WORD(array.kind.size))
+    return make_span(builder, array.base, builder.lshr(size, WORD(1)))
 
 
 @define(primitives.u8_at, SpanType(types.uint8))

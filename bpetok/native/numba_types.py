@@ -21,6 +21,7 @@ from numba.extending import (
     register_model,
 )
 
+from bpetok.native import primitives
 from bpetok.native.kernel import CHECK_BOUNDS
 from bpetok.native.structs import DTYPES
 
@@ -59,6 +60,11 @@ def call_named(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
 
 
+def constant_bytes(builder: Any, data: bytes) -> Any:
+    name, constant = builder.module.get_unique_name("constant"), cgutils.make_bytearray(data)
+    return cgutils.global_constant(builder.module, name, constant).bitcast(BYTE_POINTER)
+
+
 class Span:
     """An array while code is being generated for it."""
 
@@ -80,10 +86,7 @@ class Span:
         beyond = [builder.icmp_unsigned(">", place, self.length) for place in places]
         with builder.if_then(builder.or_(builder.or_(*beyond[:2]), beyond[2]), likely=False):
             text = f"index out of bounds in {builder.function.name}\0".encode()
-            constant = cgutils.make_bytearray(text)
-            name = builder.module.get_unique_name("message")
-            message = cgutils.global_constant(builder.module, name, constant)
-            call_named(builder, "Py_FatalError", ir.VoidType(), message.bitcast(BYTE_POINTER))
+            call_named(builder, "Py_FatalError", ir.VoidType(), constant_bytes(builder, text))
 
     def _checked_pointer(self, at: Any, pointee: Any) -> Any:
         is_vector = isinstance(pointee, ir.VectorType)
@@ -133,6 +136,7 @@ def define(function: Any, result: Any, *leading: Any) -> Callable[[Any], Any]:
     return register
 
 
+@define(primitives.take, types.int64, SpanType, types.Integer)
 @define(operator.getitem, types.int64, SpanType, types.Integer)
 def _get_item(builder: Any, array: Span, at: Any) -> Any:
     widen = builder.sext if array.kind.element.signed else builder.zext

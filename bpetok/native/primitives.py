@@ -8,6 +8,7 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy.typing as npt
 
+from bpetok.native.lanes import Number
 from bpetok.native.structs import I32, I64, U8, U16, U32
 
 Array: TypeAlias = npt.NDArray[Any]
@@ -15,11 +16,21 @@ SameArray = TypeVar("SameArray", bound=Array)
 
 MASK_BYTES = 64
 NARROW_LANES = 16
-LEAST_LANES = 32
+LEAST_LANES = 16
+
+
+def take(array: Array, at: Number) -> Number:
+    """`array[at]`, for a function that also serves for `Lanes`."""
+    raise NotImplementedError
 
 
 def load64(array: Array, at: int) -> int:
     """The eight bytes that start at an element, the first as the lowest."""
+    raise NotImplementedError
+
+
+def load32(array: Array, at: Number) -> Number:
+    """As `load64`, for four bytes."""
     raise NotImplementedError
 
 
@@ -35,6 +46,11 @@ def copy16(target: Array, at: int, source: Array, start: int) -> None:
 
 def copy32(target: Array, at: int, source: Array, start: int) -> None:
     """Copy 32 bytes."""
+    raise NotImplementedError
+
+
+def copy16_inverted(target: Array, at: int, source: U8, start: int, masks: U8, row: int) -> None:
+    """Write `~source[start + i] & masks[row + i]`, for 16 bytes."""
     raise NotImplementedError
 
 
@@ -63,8 +79,13 @@ def least(values: I32, at: int) -> int:
     raise NotImplementedError
 
 
-def choose(condition: bool, if_true: int, if_false: int) -> int:
+def choose(condition: Any, if_true: Number | int, if_false: Number | int) -> Number:
     """A conditional expression that never becomes a branch, for conditions with no pattern."""
+    raise NotImplementedError
+
+
+def likely(condition: bool) -> bool:
+    """A condition that nearly always holds. It stays a branch, with the other way out of line."""
     raise NotImplementedError
 
 
@@ -78,7 +99,7 @@ def trailing_zeros(value: int) -> int:
     raise NotImplementedError
 
 
-def count_ones(value: int) -> int:
+def count_ones(value: Number) -> Number:
     raise NotImplementedError
 
 
@@ -87,8 +108,8 @@ def part(array: SameArray, start: int, stop: int) -> SameArray:
     raise NotImplementedError
 
 
-def in_pairs(data: U8) -> U16:
-    """`data.view(numpy.uint16)`"""
+def as_u16(array: Array) -> U16:
+    """`array.view(numpy.uint16)`"""
     raise NotImplementedError
 
 

@@ -6,7 +6,7 @@ Each distinct word is appended to `data` once, and has a row in an open-addresse
     a longer one    a hash of it, its length            | LONG      count    its number
 """
 
-from bpetok.kernels.cache import KEY_BYTES, hash_of, key_of, long_hash
+from bpetok.kernels.cache import HIGH_MIXER, KEY_BYTES, LOW_MIXER, key_of, long_hash
 from bpetok.kernels.scan import Scan, read_block
 from bpetok.kernels.utf8 import ADDED, PADDING, character_bytes, copy_bytes
 from bpetok.native import I32, I64, U8, Struct, inline, kernel
@@ -24,7 +24,7 @@ BIGRAM_BATCH = 1024
 class Tally(Struct):
     table: I64  # a power of two of rows; a free one is all zeros
     shift: int  # 64, less the bits of a row's number
-    masks: I64
+    masks: U8
     keys: I64
     # Word i is `data[bounds[i] : bounds[i + 1]]`.
     data: U8
@@ -84,7 +84,7 @@ def add_words(tally: Tally, data: U8, starts: I32, ends: I32, count: int, weight
             high |= SHORT
             if length > KEY_BYTES:
                 low, high = long_hash(data, start, length), length | LONG
-            row = shift_right(hash_of(low, high), shift) * ROW
+            row = shift_right(low * LOW_MIXER + high * HIGH_MIXER, shift) * ROW
             prefetch(table, row)
             keys[lane], keys[AHEAD + lane], keys[2 * AHEAD + lane] = low, high, row
     return 0
