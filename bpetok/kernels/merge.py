@@ -188,7 +188,8 @@ def _merge_at(merger: Merger, chains: Chains, place: int, rank: int, ring: int, 
     chains.after[place], chains.before[after] = after, place
     chains.keys[gone] = chains.keys[place] = NO_MERGE
     # No pair starts or ends at the ring, which lies after all other places.
-    chains.stale[stale] = before = chains.before[place]
+    before: int = chains.before[place]
+    chains.stale[stale] = before
     stale += before < place
     chains.stale[stale] = place
     return stale + (after != ring)

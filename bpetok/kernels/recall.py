@@ -82,7 +82,7 @@ def _same_bytes(data: U8, start: int, other: U8 | I32, at: int, step: int, lengt
 
 
 @inline
-def _finish_keys(cache: Cache, seeds: Cache, found: Lookup, defers: int) -> None:
+def _finish_keys(seeds: Cache, found: Lookup, defers: int) -> None:
     """Give each long miss its key, or leave 0 if it is not worth keeping. Then hash all keys."""
     data, keys = found.data, found.keys
     for miss in range(found.miss_count):
@@ -91,10 +91,8 @@ def _finish_keys(cache: Cache, seeds: Cache, found: Lookup, defers: int) -> None
         if KEY_BYTES < end - start <= MAX_LONG_BYTES and not (
             defers and 0xE3 <= data[end - 3] <= 0xE9
         ):
-            keys[2 * miss], keys[2 * miss + 1] = (
-                long_hash(data, start, end - start) | 1,
-                end - start << 8,
-            )
+            keys[2 * miss] = long_hash(data, start, end - start) | 1
+            keys[2 * miss + 1] = end - start << 8
     for miss in range(0, found.miss_count, LANES):
         store_lanes(found.hashes, miss, hashes_of(keys, miss))
     for miss in range(min(found.miss_count, 2 * AHEAD)):
@@ -108,7 +106,7 @@ def recall(cache: Cache, seeds: Cache, found: Lookup, at_text_end: I32, defers: 
     `seeds` is a fixed table of the short tokens that their own bytes merge to.
     """
     data, answers, arena, buckets = found.data, found.answers, cache.arena, cache.buckets
-    _finish_keys(cache, seeds, found, defers)
+    _finish_keys(seeds, found, defers)
     cache.round += 1
     end = len(at_text_end)
     if end:

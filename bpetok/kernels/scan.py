@@ -21,6 +21,7 @@ from bpetok.kernels.utf8 import NO_ROOM, PADDING, TEXT_END, Text, find_bytes, pa
 from bpetok.native import I32, I64, U8, U32, Struct, kernel
 from bpetok.native.primitives import call, i64_at
 
+# Smaller blocks have too few misses for their fetches to overlap; larger ones leave the cache.
 BLOCK_CHARACTERS = 32_768
 MORE_WORDS = -1
 TEXT_STOP = -1  # as a place in a text: its end

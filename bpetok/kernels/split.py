@@ -136,9 +136,8 @@ def _classify(splitter: Splitter, data: U8, scratch: Scratch, count: int) -> Non
     leads, points = scratch.leads, scratch.lead_points
     store_lanes(leads, count, in_all_lanes(0))
     for index in range(0, count, LANES):
-        store_lanes(
-            points, index, _listed(splitter, point_of(load32(data, load_lanes(leads, index))))
-        )
+        packed = load32(data, load_lanes(leads, index))
+        store_lanes(points, index, _listed(splitter, point_of(packed)))
     for index in range(count):
         scratch.flags[leads[index]] = splitter.symbols[points[index]]
 

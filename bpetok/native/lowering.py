@@ -59,9 +59,8 @@ def _copy16_inverted(
     builder: Any, target: Span, at: Any, source: Span, start: Any, masks: Span, row: Any
 ) -> None:
     vector = ir.VectorType(BYTE, 16)
-    target.store(
-        at, builder.and_(builder.not_(source.load(start, vector)), masks.load(row, vector))
-    )
+    inverted = builder.not_(source.load(start, vector))
+    target.store(at, builder.and_(inverted, masks.load(row, vector)))
 
 
 @define(primitives.copy, types.none)
