@@ -4,6 +4,8 @@ import contextlib
 import sys
 from collections.abc import Callable, Iterator
 
+from bpetok.errors import check_flag
+
 
 @contextlib.contextmanager
 def progress_bar(
@@ -15,7 +17,7 @@ def progress_bar(
     """
     if enabled is None:
         enabled = sys.stderr is not None and sys.stderr.isatty()
-    if not enabled:
+    if not check_flag("progress", enabled):
         yield lambda amount: None
         return
 

@@ -8,7 +8,7 @@ import contextlib
 import sys
 from collections.abc import Iterator
 from importlib import import_module
-from typing import IO
+from typing import IO, Any
 
 from bpetok.errors import BpetokError, import_extra
 
@@ -28,7 +28,7 @@ _ZSTD_WINDOW_BITS = 31
 
 
 @contextlib.contextmanager
-def decompressed(stored: IO[bytes], suffix: str, name: str) -> Iterator[IO[bytes]]:
+def decompressed(stored: Any, suffix: str, name: str) -> Iterator[IO[bytes]]:
     """Yield the contents of a compressed stream. `name` is the file's, for messages."""
     module = CODECS[suffix]
     is_extra = module in _IN_THE_EXTRA
@@ -37,12 +37,20 @@ def decompressed(stored: IO[bytes], suffix: str, name: str) -> Iterator[IO[bytes
     if module == _ZSTD:
         options["options"] = {codec.DecompressionParameter.window_log_max: _ZSTD_WINDOW_BITS}
     try:
+        if not stored.peek(1):
+            raise EOFError("it is empty")  # which gzip alone would let pass
         with codec.open(stored, "rb", **options) as stream:
             yield stream
     except Exception as error:  # the codecs' errors have no other base in common
-        if getattr(error, "errno", None) or isinstance(error, ConnectionError | MemoryError):
+        if not is_about_contents(error):
             raise
         raise BpetokError(
             f"{name} is cut off, damaged, or not in {suffix} format ({error}). "
             "Fetch it again, or correct its name."
         ) from None
+
+
+def is_about_contents(error: Exception) -> bool:
+    """Whether a parser's error blames the bytes, and not the disk, the network or the memory."""
+    is_explained = isinstance(error, BpetokError | ConnectionError | MemoryError)
+    return not (is_explained or getattr(error, "errno", None))

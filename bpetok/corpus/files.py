@@ -5,6 +5,7 @@ import errno
 import io
 import os
 import sys
+import threading
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePath
@@ -18,6 +19,9 @@ Paths: TypeAlias = PathName | Iterable[PathName]
 
 STANDARD_INPUT = "-"
 WEB = ("http://", "https://")
+
+# The members of a tar archive share one position in it, and neither fsspec nor tarfile guards that.
+_in_a_tar = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -81,17 +85,20 @@ class InputFile:
     def _open_remote(self, in_order: bool) -> Iterator[IO[bytes]]:
         # fsspec's way to fetch a page in one request, which every server allows.
         options = {"block_size": 0} if self.is_on_the_web and in_order else {}
-        with remote_errors(self.name):
+        lock = _in_a_tar if self.filesystem.protocol == "tar" else contextlib.nullcontext()
+        with remote_errors(self.name), lock:
             stream = self.filesystem.open(self.path, "rb", **options)
         with stream:
-            yield io.BufferedReader(_RemoteBytes(stream, self.name))
+            yield io.BufferedReader(_RemoteBytes(stream, self.name, lock))
 
 
 class _RemoteBytes(io.RawIOBase):
     """fsspec's file as a raw stream, which it is: a read may give only what has arrived."""
 
-    def __init__(self, stream: Any, name: str) -> None:
-        self._stream, self._name = stream, name
+    def __init__(
+        self, stream: Any, name: str, lock: contextlib.AbstractContextManager[Any]
+    ) -> None:
+        self._stream, self._name, self._lock = stream, name, lock
 
     def readable(self) -> bool:
         return True
@@ -100,7 +107,7 @@ class _RemoteBytes(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        with remote_errors(self._name):
+        with remote_errors(self._name), self._lock:
             return int(self._stream.readinto(buffer))
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:

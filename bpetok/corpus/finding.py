@@ -2,6 +2,7 @@
 
 import errno
 import glob
+import io
 import os
 import re
 import stat
@@ -11,6 +12,7 @@ from typing import Any
 
 from bpetok.corpus.files import STANDARD_INPUT, WEB, InputFile, Paths, remote_errors
 from bpetok.errors import BpetokError, wrong_type
+from bpetok.formats import checked_path
 
 # How long a web server may say nothing.
 SILENT_SECONDS = 300
@@ -26,22 +28,20 @@ def find_files(paths: Paths) -> list[InputFile]:
 
     Folders are searched to any depth, without the entries whose names start with a dot.
     """
-    if isinstance(paths, bytes | set | frozenset) or not isinstance(paths, os.PathLike | Iterable):
+    # A set has no order, and the lines of an open file would be taken for names.
+    is_misleading = isinstance(paths, bytes | set | frozenset | io.IOBase)
+    if is_misleading or not isinstance(paths, os.PathLike | Iterable):
         raise wrong_type("paths", paths, "a path or a list of paths")
     files: list[InputFile] = []
     for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
-        if not isinstance(path, str | os.PathLike):
-            raise wrong_type("A path", path, "a str or a Path")
-        name = os.fspath(path)
-        if not name:
-            raise BpetokError('A path is empty. Give "." for the current folder.')
+        expanded, name = checked_path("An input", path), os.fspath(path)
         if path == STANDARD_INPUT:
             found = [InputFile("standard input", STANDARD_INPUT, is_pipe=True)]
         elif "://" in name:
             with remote_errors(name):
                 found = _find_remote(name)
         else:
-            found = _find_local(Path(name))
+            found = _find_local(Path(name) if os.path.lexists(name) else expanded)
         if not found:
             raise FileNotFoundError(errno.ENOENT, "No file matches", name)
         files += found
@@ -50,8 +50,6 @@ def find_files(paths: Paths) -> list[InputFile]:
 
 def _find_local(path: Path) -> list[InputFile]:
     # What exists is taken literally, so that "notes [old]" is a name and not a glob.
-    if not os.path.lexists(path):
-        path = Path(os.path.expanduser(path))  # noqa: PTH111 - this one accepts any "~name"
     if os.path.lexists(path) or glob.escape(str(path)) == str(path):
         return list(_walk(path)) if path.is_dir() else [_local_file(path, named=True)]
     root = next((parent for parent in path.parents if parent.is_dir()), Path())
@@ -71,8 +69,13 @@ def _walk(path: Path, ancestors: frozenset[Path] = frozenset()) -> Iterator[Inpu
         yield _local_file(path, named=False)
     elif stat.S_ISDIR(mode) and (real := path.resolve()) not in ancestors:
         for child in sorted(path.iterdir(), key=lambda child: child.name):
-            if not child.name.startswith("."):
+            if not _is_hidden(child.name):
                 yield from _walk(child, ancestors | {real})
+
+
+def _is_hidden(name: str) -> bool:
+    # The members of a tar archive are often named "./a.txt".
+    return name.startswith(".") and name != "."
 
 
 def _local_file(path: Path, *, named: bool) -> InputFile:
@@ -115,7 +118,7 @@ def _find_remote(url: str) -> list[InputFile]:
         file(filesystem.unstrip_protocol(path), path, found[path], named=False)
         for path in sorted(found, key=lambda path: path.split("/"))
         if found[path]["type"] != "directory"
-        and not any(part.startswith(".") for part in path.split("/")[below_root:])
+        and not any(map(_is_hidden, path.split("/")[below_root:]))
     ]
 
 

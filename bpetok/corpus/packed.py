@@ -16,7 +16,8 @@ import numpy as np
 import numpy.typing as npt
 
 from bpetok.corpus.files import PathName
-from bpetok.errors import BpetokError, quoted, wrong_type
+from bpetok.errors import BpetokError, quoted
+from bpetok.formats import checked_path
 from bpetok.sequences.ragged import Ragged
 
 FORMAT = "bpetok-corpus"
@@ -35,14 +36,11 @@ class CorpusPaths:
     @classmethod
     def of(cls, output: PathName) -> Self:
         """The paths of a corpus that is named with or without its ".bin"."""
-        if not isinstance(output, str | os.PathLike):
-            raise wrong_type("output", output, "a path")
-        given = os.fspath(output)
+        path, given = checked_path("output", output).absolute(), os.fspath(output)
         if "://" in given or given.endswith(("/", os.sep)) or Path(given).name in ("", ".."):
             raise BpetokError(
                 f'A corpus cannot be named {quoted(given)}. Give a local file, such as "train.bin".'
             )
-        path = Path(os.path.expanduser(given)).absolute()  # noqa: PTH111 - accepts any "~name"
         stem = path.name.removesuffix(".bin")
         names = (f"{stem}.bin", f"{stem}.offsets", f"{stem}.manifest.json", f".{stem}.unfinished")
         return cls(*map(path.with_name, names))

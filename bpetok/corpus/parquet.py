@@ -5,13 +5,22 @@ import io
 from collections.abc import Iterator
 from typing import Any, cast
 
+from bpetok.corpus.compression import is_about_contents
 from bpetok.corpus.files import InputFile
 from bpetok.corpus.parts import Part, Records, bad_byte, missing_field, not_text
-from bpetok.errors import BpetokError, import_extra
+from bpetok.errors import BpetokError, import_extra, quoted
 
 # A dictionary-encoded column is far larger than its metadata says, so rows are capped as well.
 MAX_BATCH_ROWS = 2048
-_TEXT_TYPES = ("string", "large_string", "string_view", "binary", "large_binary", "null")
+_TEXT_TYPES = (
+    "string",
+    "large_string",
+    "string_view",
+    "binary",
+    "large_binary",
+    "binary_view",
+    "null",
+)
 
 
 @contextlib.contextmanager
@@ -24,10 +33,11 @@ def _open(file: InputFile) -> Iterator[Any]:
             # With a buffer, a row group is read page by page instead of whole.
             yield parquet.ParquetFile(source, buffer_size=2**20, pre_buffer=False)
         except (pyarrow.ArrowException, OSError) as error:
-            if getattr(error, "errno", None) or isinstance(error, ConnectionError):
+            if not is_about_contents(error):
                 raise
             raise BpetokError(
-                f"{file.name} is cut off, damaged, or not Parquet ({error}). Fetch it again."
+                f"{file.name} is cut off, damaged, or not Parquet ({error}). "
+                "Fetch it again, or correct its name."
             ) from None
 
 
@@ -43,6 +53,8 @@ def read_parquet(part: Part, field: str, errors: str, chunk_bytes: int) -> Itera
     with _open(part.file) as table:
         if field not in table.schema_arrow.names:
             raise BpetokError(f"{name}: {missing_field(field, table.schema_arrow.names)}")
+        if table.schema_arrow.names.count(field) > 1:
+            raise BpetokError(f"{name} has several columns named {quoted(field)}. Rename them.")
         groups = [table.metadata.row_group(i) for i in range(table.num_row_groups)]
         row = sum(group.num_rows for group in groups[: part.start])
         rows = sum(group.num_rows for group in groups[part.start : part.stop])
@@ -51,7 +63,7 @@ def read_parquet(part: Part, field: str, errors: str, chunk_bytes: int) -> Itera
             batch_rows = chunk_bytes * group.num_rows // max(group.total_byte_size, 1)
             batch_rows = min(max(batch_rows, 1), MAX_BATCH_ROWS)
             for batch in table.iter_batches(batch_rows, [index], [field], use_threads=False):
-                column = batch.column(0)
+                column = batch.column(field)  # "a.b" also selects the member b of a column a
                 if hasattr(column, "dictionary_decode"):
                     column = column.dictionary_decode()
                 texts = _texts(column, name, row, field, errors)

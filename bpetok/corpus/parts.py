@@ -90,7 +90,7 @@ def bad_byte(place: str, error: UnicodeDecodeError) -> BpetokError:
     if error.encoding == "utf-8" and b"\0" in error.object:
         return BpetokError(
             f"{problem} The file also has zero bytes, so it seems to be binary. Give a text file, "
-            "or if it is compressed, end its name with the suffix, such as .gz."
+            "or end its name with the suffix of its format, such as .gz or .parquet."
         )
     return BpetokError(
         f'{problem} Give the file\'s encoding, such as encoding="cp1252", or read bad bytes as '

@@ -82,6 +82,8 @@ class Reader:
     def format_of(self, file: InputFile) -> str:
         # Published corpora name their lines ".json.gz"; a bare ".json" is more often a document.
         usual = "jsonl" if file.suffix == ".json" and file.compression else "text"
+        if file.path.lower().endswith(".parquet.gzip"):  # pandas' manual; the codec is inside
+            usual = "parquet"
         return self.file_format or _SUFFIX_FORMATS.get(file.suffix, usual)
 
     def find(self, paths: Paths) -> list[InputFile]:

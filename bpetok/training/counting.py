@@ -16,7 +16,7 @@ from bpetok.engine.encoder import Engine
 from bpetok.engine.rules import Rules
 from bpetok.engine.scanner import Scanner
 from bpetok.engine.threads import share, thread_count
-from bpetok.errors import BpetokError, check_flag, check_text, wrong_type
+from bpetok.errors import BpetokError, check_text, wrong_type
 from bpetok.kernels.training.count import count_block, count_blocks, room_for_block
 from bpetok.kernels.utf8 import NO_ROOM
 from bpetok.lazy import cached_property
@@ -155,7 +155,6 @@ class Counting:
 
     def run(self, texts: Any, files: Paths | None, executor: Any, progress: Any) -> PackedWords:
         check_one_source(texts=texts, files=files)
-        enabled = None if progress is None else check_flag("progress", progress)
         found = [] if files is None else self.reader.find(files)
         check_executor(executor, found)
         portions: Iterable[Portion]
@@ -164,7 +163,7 @@ class Counting:
         else:
             portions, total = self.reader.shares(found, self.rules.last_cut), total_size(found)
         title = "Counting bigrams" if self.by_bigram else "Counting words"
-        with progress_bar(title, total, enabled=enabled) as advance:
+        with progress_bar(title, total, enabled=progress) as advance:
             if executor is None:
                 return self._count(portions, thread_count(), advance)
             return self._spread(portions, executor, advance)

@@ -5,12 +5,12 @@ import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import compress
-from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from bpetok.errors import BpetokError, check_integer, check_text, quoted, wrong_type
+from bpetok.formats import checked_path
 from bpetok.formats.files import blame, json_text, parse_json, write_texts
 from bpetok.formats.nodes import Node
 from bpetok.formats.settings import pretokenizer_from_json, pretokenizer_to_json
@@ -91,12 +91,13 @@ class _Counts(Mapping[str, int]):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one JSON file, atomically. Equal counts give equal bytes."""
         header = {"format": self._FORMAT, "version": FORMAT_VERSION, **self._settings_to_json()}
-        write_texts({Path(path): json_text({**header, "counts": self._mapping}, levels=2)})
+        text = json_text({**header, "counts": self._mapping}, levels=2)
+        write_texts({checked_path("path", path): text})
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Read what `save` wrote."""
-        path = Path(path)
+        path = checked_path("path", path)
         root = parse_json(path, path.read_bytes())
         with blame(path):
             if root["format"].value != cls._FORMAT:

@@ -11,7 +11,6 @@ from bpetok.corpus.reading import Reader
 from bpetok.errors import (
     BpetokError,
     check_choice,
-    check_flag,
     check_integer,
     check_text,
     quoted,
@@ -77,7 +76,6 @@ def train(
     max_token_length = _optional("max_token_length", max_token_length, 1, sys.maxsize)
     check_choice("ties", ties, ("codes", "text"))
     check_choice("byte_order", byte_order, BYTE_ORDERS)
-    progress = None if progress is None else check_flag("progress", progress)
 
     special = _special_tokens(special_tokens, tokenizer_options)
     settings = _settings(pretokenizer, unit, end_of_word, counts)

@@ -26,13 +26,13 @@ def test_joined_streams_give_the_documents_of_both(tmp_path, suffix):
 def test_a_file_that_is_cut_off_or_misnamed_is_an_error(tmp_path, suffix):
     path = tmp_path / f"a.txt{suffix}"
     whole = compressed(str(list(range(50_000))).encode(), suffix)
-    for data in (whole[:-1], whole[: len(whole) // 2], whole[:3], b"not compressed at all"):
+    for data in (whole[:-1], whole[: len(whole) // 2], whole[:3], b"", b"not compressed at all"):
         path.write_bytes(data)
         with pytest.raises(BpetokError, match=rf"a\.txt\{suffix} is cut off, damaged"):
             read_documents(path)
 
 
-def test_zstd_with_the_longest_window_is_read(tmp_path):
+def test_zstd_with_a_long_window_is_read(tmp_path):
     zstd = import_module(CODECS[".zst"])
     options = {zstd.CompressionParameter.window_log: 28}
     with zstd.open(tmp_path / "a.txt.zst", "wb", options=options) as file:

@@ -4,9 +4,11 @@ import codecs
 import gzip
 import http.server
 import os
+import shutil
 import threading
 import time
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
 import aiohttp
 import fsspec
@@ -112,6 +114,24 @@ def test_every_member_of_a_zip_archive_is_read_through_its_url(tmp_path):
         archive.writestr("two/b.jsonl", json_lines(["b", "c"]))
         archive.writestr("one.txt", "a")
     assert read_documents(f"zip://**::{tmp_path / 'a.zip'}") == ["a", "b", "c"]
+
+
+def test_threads_do_not_mix_up_the_members_of_a_tar_archive(tmp_path):
+    documents = [f"{number} " * 20_000 for number in range(8)]
+    (tmp_path / "in").mkdir()
+    for number, text in enumerate(documents):
+        (tmp_path / "in" / f"{number}.txt").write_text(text)
+    files = find_files(f"tar://**::{shutil.make_archive(tmp_path / 'a', 'tar', tmp_path / 'in')}")
+    archive = files[0].filesystem.fo
+    seek = archive.seek
+    archive.seek = lambda *place: (seek(*place), time.sleep(0.001))[0]  # lets another thread in
+
+    def read(file):
+        with file.open() as (stream, _):
+            return stream.read().decode()
+
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(read, files)) == documents
 
 
 def test_a_damaged_archive_is_an_error_that_names_it(tmp_path):

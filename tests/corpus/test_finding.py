@@ -1,3 +1,5 @@
+import io
+
 import pytest
 
 from bpetok import BpetokError, BpetokWarning
@@ -52,7 +54,7 @@ def test_a_path_that_gives_no_file_is_an_error_that_names_it(tmp_path, name):
     assert caught.value.filename == str(tmp_path / name)
 
 
-@pytest.mark.parametrize("paths", [None, 3, b"a.txt", [None], {"a.txt", "b.txt"}])
+@pytest.mark.parametrize("paths", [None, 3, b"a.txt", [None], {"a.txt", "b.txt"}, io.StringIO("a")])
 def test_what_is_not_an_ordered_list_of_paths_is_refused(paths):
     with pytest.raises(TypeError, match="path"):
         find_files(paths)

@@ -136,6 +136,8 @@ def test_bad_arguments_are_refused_before_anything_is_written(tmp_path):
         encode_files("gpt2", source, output)
     with pytest.raises(TypeError, match="executor must be"):
         encode_files(small_tokenizer(), source, output, executor=4)
+    with pytest.raises(TypeError, match="progress must be"):
+        encode_files(small_tokenizer(), source, output, progress="no")
     assert list(tmp_path.iterdir()) == [source]
 
 

@@ -5,6 +5,7 @@ import re
 import shutil
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -97,8 +98,9 @@ def test_utf16_is_named_as_the_cause_and_not_skipped_as_binary(tmp_path, name):
 
 @pytest.mark.parametrize("kind", ["tar", "gztar", "zip"])
 def test_an_archive_is_not_taken_for_text_and_the_advice_works(tmp_path, kind):
-    (tmp_path / "a.txt").write_text("inside")
-    archive = shutil.make_archive(tmp_path / "books", kind, tmp_path, "a.txt")
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in" / "a.txt").write_text("inside")
+    archive = shutil.make_archive(tmp_path / "books", kind, tmp_path / "in")
     with pytest.raises(BpetokError, match="is an archive") as caught:
         read_documents(archive)
     assert read_documents(re.search('"(.*)"', str(caught.value))[1]) == ["inside"]
@@ -185,6 +187,17 @@ class TestParquet:
         column = column.dictionary_encode() if kind == "dictionary" else column.cast(kind)
         write_parquet(tmp_path / "a.parquet", column, row_group_size=2)
         assert read_documents(tmp_path) == DOCUMENTS
+
+    def test_the_name_in_pandas_manual_is_parquet(self, tmp_path):
+        write_parquet(tmp_path / "df.parquet.gzip", DOCUMENTS, compression="gzip")
+        assert read_documents(tmp_path) == DOCUMENTS
+
+    def test_the_field_is_the_one_column_of_exactly_that_name(self, tmp_path):
+        columns = [[{"b": "member"}], ["column"], ["one"], ["two"]]
+        pq.write_table(pa.table(columns, ["a", "a.b", "text", "text"]), tmp_path / "a.parquet")
+        assert read_documents(tmp_path, field="a.b") == ["column"]
+        with pytest.raises(BpetokError, match='several columns named "text"'):
+            read_documents(tmp_path)
 
     def test_a_table_without_rows_has_no_documents(self, tmp_path):
         write_parquet(tmp_path / "a.parquet", pa.array([], pa.string()))

@@ -51,6 +51,13 @@ def test_saved_and_pickled_counts_keep_words_and_pretokenizer(pretokenizer, tmp_
         assert copy.pretokenizer == pretokenizer
 
 
+def test_a_tilde_in_a_path_is_the_home_folder(tmp_path, monkeypatch):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    WordCounts({"a": 1}).save("~/counts.json")
+    assert WordCounts.load("~/counts.json") == WordCounts.load(tmp_path / "counts.json") == {"a": 1}
+
+
 def test_counts_from_a_function_cannot_be_saved(tmp_path):
     with pytest.raises(BpetokError, match="saved"):
         WordCounts({"a": 1}, pretokenizer=str.split).save(tmp_path / "counts.json")
