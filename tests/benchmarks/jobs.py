@@ -4,7 +4,6 @@ import hashlib
 import importlib
 import os
 import pickle
-import subprocess
 import sys
 import warnings
 from collections.abc import Callable
@@ -15,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 import bpetok
-from tests.benchmarks import calls
+from tests.benchmarks import calls, starts
 from tests.benchmarks.measuring import each, timed
 from tests.benchmarks.texts import WARM_UP, megabytes_of
 
@@ -23,11 +22,6 @@ CALLS, CALL_CHARACTERS = 50_000, 80
 TRAINED_SIZE = 32_000
 # A job of many calls keeps no results while the clock runs. One call in this many is made again.
 CHECKED_EVERY = 10
-START = """
-import pathlib, sys
-from tests.benchmarks.calls import ENCODERS
-print(*ENCODERS[sys.argv[1]](pathlib.Path(sys.argv[2]), 1).one("Hi you"))
-"""
 
 
 class Given(NamedTuple):
@@ -127,8 +121,7 @@ def _decode(this):
 
 
 def _start(this):
-    command = [sys.executable, "-c", START, this.library, this.vocabulary]
-    return timed(partial(subprocess.check_output, command, cwd=Path(__file__).parents[2]))
+    return timed(starts.first_codes, this.library, this.vocabulary)
 
 
 def _train(this):

@@ -16,9 +16,8 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-from bpetok import BpeTokenizer, kernels
+import bpetok
 from bpetok.engine.threads import thread_count as processors
-from bpetok.native.kernel import Kernel
 
 PROCESS = Path("/proc/self")
 NO_RESIDENT_PEAK = "The resident peak is left out: it is measured only on Linux with glibc."
@@ -84,12 +83,16 @@ def resident_peak():
 
 def load_kernels():
     """Compile or load every kernel now, since a short warm-up text does not reach them all."""
+    # Imported here, so that a rival's pass does not wait for them.
+    from bpetok import kernels
+    from bpetok.native.kernel import Kernel
+
     for module in pkgutil.walk_packages(kernels.__path__, "bpetok.kernels."):
         for value in vars(importlib.import_module(module.name)).values():
             if isinstance(value, Kernel):
                 assert value.address
     # The quick entry for short texts is compiled outside that package.
-    BpeTokenizer(["a"], []).encode("a")
+    bpetok.BpeTokenizer(["a"], []).encode("a")
 
 
 def confine(threads):

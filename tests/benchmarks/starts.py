@@ -15,14 +15,11 @@ class Seconds(float):
 
 
 def python(*arguments, **variables):
-    done = subprocess.run(
-        [sys.executable, *map(str, arguments)],
-        env=os.environ | variables,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
-    )
+    command = [sys.executable, *map(str, arguments)]
+    done = subprocess.run(command, env=os.environ | variables, capture_output=True)
     if done.returncode:
         raise ChildProcessError(done.stderr.decode(errors="replace").strip())
+    return done.stdout
 
 
 def command(*arguments):
@@ -39,18 +36,13 @@ def first_encode_ever(path):
         first_encode(path, BPETOK_CACHE_DIR=folder)
 
 
-def first_encode_of_tokenizers(path):
-    program = "import sys, tokenizers as t; t.Tokenizer.from_file(sys.argv[1]).encode('Hi you')"
-    python("-c", program, path)
-
-
-def first_encode_of_tiktoken(path):
+def first_codes(library, path):
+    """A library's codes for a few words, from a new process that opens an exported encoding."""
     program = (
-        "import sys, tiktoken.load as files; from tiktoken_ext import openai_public as public\n"
-        "public.load_tiktoken_bpe = lambda *_, **__: files.load_tiktoken_bpe(sys.argv[1])\n"
-        "import tiktoken; tiktoken.Encoding(**public.r50k_base()).encode('Hi you')"
+        "import pathlib, sys; from tests.benchmarks.calls import ENCODERS\n"
+        "print(*ENCODERS[sys.argv[1]](pathlib.Path(sys.argv[2]), 1).one('Hi you'))"
     )
-    python("-c", program, path.with_suffix(".tiktoken"), TIKTOKEN_CACHE_DIR="")
+    return python("-c", program, library, path)
 
 
 def first_load(path, is_cold):

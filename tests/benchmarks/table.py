@@ -2,6 +2,7 @@
 
 import importlib.util
 import pickle
+from functools import partial
 
 import bpetok
 from bpetok import matlab
@@ -144,7 +145,7 @@ def processes(shelf):
     def starting(function):
         return lambda t, s: function(shelf.gpt2_json)
 
-    rivals = starting(starts.first_encode_of_tiktoken), starting(starts.first_encode_of_tokenizers)
+    rivals = (starting(partial(starts.first_codes, name)) for name in ("tiktoken", "tokenizers"))
     yield row("start, import", *map(importing, Subject._fields), most_seconds=0.2)
     yield row("start, first codes", starting(starts.first_encode), *rivals)
     ever = starting(starts.first_encode_ever)
