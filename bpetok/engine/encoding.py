@@ -52,7 +52,7 @@ class Encoding(encode.Encoding):
             unknown_code = (model.number(substitute) or 0) + model.index_base
         # Skipped or fused symbols bring characters together that are not neighbours in the text.
         moves_neighbours = model.fuse_unknown if substitute else model.on_unknown == "skip"
-        position = model.vocabulary.positions.get(substitute, -1) if substitute else -1
+        position = model.vocabulary.find([substitute]).get(substitute, -1) if substitute else -1
         is_merged = position >= 0 and position in model.merges
         minds_unknown = self.meets_unknown and (moves_neighbours or is_merged)
         cuts_words = spells_its_merges(model, contents)

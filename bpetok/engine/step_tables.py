@@ -11,11 +11,10 @@ from bpetok.engine.tables import Strings, slot_rows
 from bpetok.errors import BpetokError, quoted
 from bpetok.kernels import normalize, replace
 from bpetok.kernels.slots import SLOT_BYTES, TAG
-from bpetok.kernels.utf8 import PADDING
 from bpetok.model.components import Isolate, Lowercase, NormalForm, Normalizer, Replace
 from bpetok.native import I64, U8
 from bpetok.storage import Arrays
-from bpetok.unicode.images import Images, Places, Points
+from bpetok.unicode.images import Images, Places
 
 # A larger class is replaced by an automaton, whose table does not grow with it.
 MAX_MAPPED_CHARACTERS = 300_000
@@ -51,7 +50,7 @@ def matcher(pattern: str) -> Arrays:
     if tables is None:
         raise BpetokError(
             f"A normalizer cannot replace the pattern {quoted(pattern)}: it must take at least "
-            "one character, look behind at one at most, and have no back-reference."
+            "one character, look behind within a bound, and have no back-reference."
         )
     atoms = syntax.atoms_of(syntax.parse(pattern))
     looked_at = np.any([classes.members(atom.source, atom.flags) for atom in set(atoms)], axis=0)
@@ -104,12 +103,6 @@ def _combined(normalizers: tuple[Normalizer, ...]) -> tuple[Images, Places]:
     return Images(points, lengths, text), points[owners[moves]]
 
 
-def _in_utf8(text: Points, starts: Places) -> Strings:
-    data = np.frombuffer(unicode.text_of(text).encode() + bytes(PADDING), np.uint8)
-    leads = np.flatnonzero(data.view(np.int8) >= -0x40)
-    return Strings(data, leads[np.append(starts, len(text))])
-
-
 def _paged(points: Places, rows: U8) -> Arrays:
     """The slots of these characters, in pages. Equal pages are kept once."""
     own = np.flatnonzero(np.bincount(points // replace.PAGE))
@@ -130,7 +123,7 @@ def character_map(normalizers: tuple[Normalizer, ...]) -> Arrays:
     """One table for a run of normalizers that each treat a character by itself."""
     images, declined = _combined(normalizers)
     points, starts = images.points, images.starts
-    strings = _in_utf8(images.text, starts)
+    strings = Strings.in_utf8(images.text, np.append(starts, len(images.text)))
     rows = slot_rows(strings)
     rows[:, :TAG] *= np.arange(TAG, dtype=np.uint8) < rows[:, TAG:]  # or no two pages are equal
     overflow = strings.data if (rows[:, TAG] > TAG).any() else strings.data[:0]

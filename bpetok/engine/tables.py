@@ -9,9 +9,11 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import numpy.typing as npt
 
+from bpetok import unicode
 from bpetok.kernels import slots
 from bpetok.kernels.pairs import EMPTY, TAG_SHIFT, PairTable, insert_pairs
-from bpetok.kernels.utf8 import PADDING
+from bpetok.kernels.utf8 import CONTINUATION, LEAD, PADDING
+from bpetok.model.vocabulary import bounds_of
 from bpetok.native import I64, U8
 from bpetok.native.structs import address_of
 
@@ -28,9 +30,14 @@ class Strings(NamedTuple):
 
     @classmethod
     def of(cls, strings: Sequence[bytes]) -> Self:
-        bounds = np.zeros(len(strings) + 1, np.int64)
-        np.cumsum(np.fromiter(map(len, strings), np.int64, len(strings)), out=bounds[1:])
-        return cls(np.frombuffer(b"".join([*strings, bytes(PADDING)]), np.uint8), bounds)
+        data = np.frombuffer(b"".join([*strings, bytes(PADDING)]), np.uint8)
+        return cls(data, bounds_of(strings))
+
+    @classmethod
+    def in_utf8(cls, points: npt.NDArray[Any], bounds: I64) -> Self:
+        """The strings that lie between these bounds in an array of code points."""
+        data = np.pad(np.frombuffer(unicode.text_of(points).encode(), np.uint8), (0, PADDING))
+        return cls(data, np.flatnonzero((data < CONTINUATION) | (data >= LEAD))[bounds])
 
     def at(self, index: int) -> bytes:
         return self.data[self.bounds[index] : self.bounds[index + 1]].tobytes()

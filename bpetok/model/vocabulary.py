@@ -59,14 +59,17 @@ class Vocabulary:
         position = self.positions.get(token)
         return None if position is None else int(self.numbers[position])
 
-    def numbers_among(self, texts: Collection[str]) -> dict[str, int]:
-        """The numbers of those texts that are tokens. For a few, it is quicker than `positions`."""
+    def find(self, texts: Collection[str]) -> dict[str, int]:
+        """The positions of those texts that are tokens. For a few, it beats making `positions`."""
         starts, lengths = self.bounds[:-1], np.diff(self.bounds)
         firsts = unicode.code_points(self.text + "\0")[starts]
         alike = np.isin(firsts, [ord(text[0]) for text in texts if text]) | (lengths == 0)
         alike &= np.isin(lengths, list(map(len, texts)))
-        found = {self[i]: int(self.numbers[i]) for i in np.flatnonzero(alike).tolist()}
+        found = {self[position]: position for position in np.flatnonzero(alike).tolist()}
         return {text: found[text] for text in texts if text in found}
+
+    def numbers_among(self, texts: Collection[str]) -> dict[str, int]:
+        return {text: int(self.numbers[position]) for text, position in self.find(texts).items()}
 
     def extended(self, numbers: Mapping[str, int]) -> "Vocabulary":
         """With these tokens at the end, unchecked."""

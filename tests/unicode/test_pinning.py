@@ -10,7 +10,7 @@ import unicodedata2
 from bpetok import unicode
 from bpetok.pretokenizers import Pattern
 from tests.engine.support import byte_tokenizer
-from tests.patterns.support import splitter
+from tests.patterns.support import not_compiled, splitter
 
 NEW_IN_16, NEW_IN_17 = "\u1c89\u1c8a\U00010d50", "\ua7ce\U000323b0\U00010940"
 
@@ -36,7 +36,7 @@ def test_the_number_of_characters_is_that_of_the_standard():
     "atom",
     [r"\p{L}", r"\p{Lu}", r"\p{Mn}", r"\p{P}", r"\d", r"\s", r"\w", r"[^\p{N}\p{S}]", r"\p{Han}"],
 )
-@pytest.mark.parametrize("tail", ["+", r"(?<!\x00\x00\x00)"], ids=["compiled", "regex"])
+@pytest.mark.parametrize("tail", ["+", not_compiled("+")], ids=["compiled", "regex"])
 def test_classes_are_tiktoken_s(characters, atom, tail):
     found = "".join(splitter(Pattern(atom + tail, keep_gaps=False))(characters))
     expected = matched_by_tiktoken(atom + "+", characters)
@@ -49,7 +49,7 @@ def test_the_tables_for_added_tokens_are_tiktoken_s_classes(characters):
         assert unicode.text_of(points[mask[points]]) == matched_by_tiktoken(atom + "+", characters)
 
 
-@pytest.mark.parametrize("pattern", [r"\b.", r"\b.(?<!\x00\x00)"], ids=["compiled", "regex"])
+@pytest.mark.parametrize("pattern", [r"\b.", not_compiled(r"\b.")], ids=["compiled", "regex"])
 def test_word_edges_follow_unicode_16(pattern):
     split = splitter(Pattern(pattern, keep_gaps=False))
     assert split(["a" + NEW_IN_16, "a" + NEW_IN_17]) == [["a"], ["a", NEW_IN_17[0]]]
