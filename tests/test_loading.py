@@ -10,20 +10,10 @@ from tests.formats.support import byte_tokenizer, save_quietly
 
 @pytest.fixture
 def fetched(tmp_path, monkeypatch):
-    """The names asked of a stand-in for the Hub, which has one repository, "owner/model"."""
-    folder = tmp_path / "snapshot"
-    save_quietly(byte_tokenizer(["h u"]), folder, "gpt2")
+    """The repositories that `load` asks of the Hub, where each holds the same small tokenizer."""
+    folder = save_quietly(byte_tokenizer(["h u"]), tmp_path / "snapshot", "gpt2")
     asked = []
-
-    def download(repository, name, revision=None):
-        asked.append(repository)
-        if repository != "owner/model":
-            raise ConnectionError("no route")
-        if not (folder / name).exists():
-            raise hub.EntryNotFoundError(name)
-        return str(folder / name)
-
-    monkeypatch.setattr(hub, "hf_hub_download", download)
+    monkeypatch.setattr(hub, "download", lambda repository: asked.append(repository) or folder)
     monkeypatch.chdir(tmp_path)
     return asked
 
@@ -73,11 +63,6 @@ def test_a_missing_path_is_never_fetched(fetched, source):
     with pytest.raises(FileNotFoundError, match="no file, folder or built-in"):
         bpetok.load(source)
     assert not fetched
-
-
-def test_a_failure_of_the_hub_says_what_to_do(fetched):
-    with pytest.raises(OSError, match=r"other/model .*no route.*tokenizer\.json"):
-        bpetok.load("other/model")
 
 
 def test_a_mistyped_name_gets_a_suggestion():

@@ -47,7 +47,7 @@ def check_model(model: Model) -> Model:
     if model.template:
         _check_template(model)
     if any(isinstance(step, Prepend) and step.first_only for step in model.after_split):
-        raise BpetokError("after_split treats all words alike, so it cannot hold first_only.")
+        raise BpetokError("A step of after_split sees all words alike. Turn its first_only off.")
     for step in (*model.normalizers, *model.before_split, *model.after_split):
         if isinstance(step, Replace | Isolate):
             _check_rewrite(step)
@@ -59,7 +59,9 @@ def _check_added(model: Model) -> None:
     outside: dict[int, AddedToken] = {}
     for token in model.added:
         if not token.text or token.text in texts:
-            raise BpetokError(f"The added token {quoted(token.text)} is empty or listed twice.")
+            raise BpetokError(
+                f"The added token {quoted(token.text)} is empty or listed twice. Remove it."
+            )
         texts.add(token.text)
         first = outside.setdefault(token.number, token)
         if first is not token and not (first.special and token.special):
@@ -87,17 +89,22 @@ def _check_template(model: Model) -> None:
             raise BpetokError("The template leaves out a text, or repeats one. Give each once.")
         for number in {slot.item for slot in slots if isinstance(slot.item, int)} - added:
             if number not in model.vocabulary.numbers:
-                raise BpetokError(f"The template adds the number {number}, which no token has.")
+                raise BpetokError(
+                    f"The template adds the number {number}, which no token has. Add the token."
+                )
 
 
 def _check_rewrite(step: Replace | Isolate) -> None:
     from bpetok.patterns.automaton import compiles, single_class
 
     check_pattern(step.regex)
-    if not (
-        compiles(step.regex) if isinstance(step, Replace) else single_class(step.regex) is not None
-    ):
+    if isinstance(step, Isolate):
+        is_supported, rule = single_class(step.regex) is not None, "it is not one class"
+    else:
+        is_supported = compiles(step.regex)
+        rule = "it can match nothing, looks behind without a bound, or is too large"
+    if not is_supported:
         raise BpetokError(
             f"bpetok does not support the normalizer {type(step).__name__} with the pattern "
-            f"{quoted(step.regex)}: it looks behind, can match nothing, or is too large."
+            f"{quoted(step.regex)}: {rule}. Write the pattern in another way."
         )

@@ -72,7 +72,8 @@ class _Translator:
     def refuse(self, what: str) -> BpetokError:
         return BpetokError(
             f"The pattern {quoted(self.pattern)} has {what}, before character {self.place + 1}. "
-            f"bpetok cannot translate that exactly from the {self.source} dialect."
+            f"bpetok cannot translate that exactly from the {self.source} dialect. "
+            "Write the pattern without it."
         )
 
     def alternatives(self, flags: frozenset[str], depth: int) -> str:
@@ -131,12 +132,7 @@ class _Translator:
         if switch := self.take(r"\(\?([a-z]*)(?:-([a-z]+))?:"):
             group = self.flagged(switch, flags, depth)
         elif opening := self.take(r"\((?:\?(<?[=!]|>)|\?P?<\w+>|(?![?*]))"):
-            kind, inner = opening[1] or ":", self.alternatives(flags, depth + 1)
-            group = f"(?{kind}{inner})"
-            one_class = r"(\\[pP]\{\w+\}|\\[dDsS]|\[[^\]]+\]|\w)"
-            if kind == ">" and self.target == "regex" and re.fullmatch(one_class + _REPEAT, inner):
-                # Only the possessive spelling compiles to an automaton.
-                group = f"(?:{inner}+)" if self.take(rf"(?=\){_REPEAT})") else f"{inner}+"
+            group = f"(?{opening[1] or ':'}{self.alternatives(flags, depth + 1)})"
         else:
             raise self.refuse("an unusual kind of group")
         if not self.take(r"\)"):

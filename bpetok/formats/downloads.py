@@ -14,6 +14,7 @@ from bpetok.storage import atomic_path, cache_folder
 OPENAI_FOLDER = "https://openaipublic.blob.core.windows.net/encodings"
 GPT2_OWNER = "openai-community"
 CHUNK_BYTES = 2**16
+SILENT_SECONDS = 30  # before a download is given up
 
 
 class Published(NamedTuple):
@@ -65,11 +66,16 @@ def _download(file: Published, target: Path) -> None:
             if not file.is_in(draft.read_bytes()):
                 raise OSError(f"what arrived does not have the SHA-256 checksum {file.sha256}")
     except Exception as error:  # each HTTP client has its own kinds
-        reason = str(error).strip().partition("\n")[0]
         raise OSError(
-            f"{file.name} could not be downloaded ({reason}). Fetch {file.url} another way, and "
-            f"save it as {target}, or as {file.name} in a folder that BPETOK_DATA_DIR names."
+            f"{file.name} could not be downloaded ({reason_of(error)}). Fetch {file.url} another "
+            f"way, and save it as {target}, or as {file.name} in a folder that BPETOK_DATA_DIR "
+            "names."
         ) from error
+
+
+def reason_of(error: BaseException) -> str:
+    """Why a download failed, in one line. The Hub's client calls most causes a lost connection."""
+    return str(error.__cause__ or error).strip().partition("\n")[0]
 
 
 def _transfer(file: Published, draft: Path) -> None:
@@ -82,5 +88,7 @@ def _transfer(file: Published, draft: Path) -> None:
         import pooch
 
         on_terminal = sys.stderr is not None and sys.stderr.isatty()
-        download = pooch.HTTPDownloader(progressbar=on_terminal, chunk_size=CHUNK_BYTES)
+        download = pooch.HTTPDownloader(
+            progressbar=on_terminal, chunk_size=CHUNK_BYTES, timeout=SILENT_SECONDS
+        )
         download(file.url, draft, None)

@@ -26,7 +26,7 @@ def refusal(format: str, reason: str) -> BpetokError:
 
 def require_bare(model: Model, format: str) -> None:
     """Refuse what neither a bare vocabulary and merges, nor any option of `load`, can express."""
-    pretokenizer_to_json(model.pretokenizer)
+    pretokenizer_to_json(model.pretokenizer)  # refuses a function
     if lost := beyond_options(model):
         raise refusal(format, f"it has no place for {lost}")
 

@@ -37,7 +37,9 @@ class Node:
 
     def _child(self, step: str | int, value: Any) -> "Node":
         if len(self.steps) == MAX_NESTING:
-            raise BpetokError(f"{self.steps[0]} is nested more than {MAX_NESTING} levels deep.")
+            raise BpetokError(
+                f"{self.steps[0]} is nested more than {MAX_NESTING} levels deep. Flatten it."
+            )
         return Node(value, (*self.steps, step))
 
     @property

@@ -1,5 +1,6 @@
 """subword-nmt's codes files, versions 0.1 and 0.2, and those of BytePairEncoding.jl."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Any
 
 from bpetok.errors import quoted, warn
 from bpetok.formats import exports, files
-from bpetok.formats.text_pair import JULIA_MARK, WORD_END, MergeLines, merge_lines
+from bpetok.formats.text_pair import JULIA_MARK, WORD_END, merge_lines
 from bpetok.model.build import build_model, token_list, with_options
 from bpetok.model.description import ROLES, Model
 from bpetok.pretokenizers.kinds import Pattern
@@ -20,21 +21,24 @@ Pair = tuple[str, str]
 
 
 def read(path: Path, /, **options: Any) -> Model:
-    merges = merge_lines(path, files.read_bytes(path))
-    from_julia = JULIA_MARK in merges.header
-    marker = merges.header.rpartition(JULIA_MARK)[2] if from_julia else WORD_END
-    version = "0.2" if from_julia else merges.header.partition(":")[2].strip() or "0.1"
+    header, (lefts, rights, lines) = merge_lines(path, files.read_bytes(path))
+    written = list(zip(lefts, rights, strict=True))
+    from_julia = JULIA_MARK in header
+    marker = header.rpartition(JULIA_MARK)[2] if from_julia else WORD_END
+    version = "0.2" if from_julia else header.partition(":")[2].strip() or "0.1"
     if version not in ("0.1", "0.2"):
         raise files.fault(path, f"The version is {quoted(version)}. bpetok reads 0.1 and 0.2.", 1)
     if not from_julia:
-        _check_kind(path, merges)
-    _check_order(path, merges)
-    pairs = _fused(merges.pairs) if version == "0.1" else merges.pairs
+        _check_kind(path, written, lines)
+    if (rank := _first_out_of_order(written)) is not None:
+        message = "This merge uses a token that a later line makes. Move it below that line."
+        raise files.fault(path, message, lines[rank])
+    pairs = _fused(written) if version == "0.1" else written
     # With no vocabulary in the file, a token that the options name can only be a new one.
     named = token_list("special_tokens", options.get("special_tokens", ()))
     named += [options[role] for role in ROLES if isinstance(options.get(role), str)]
     with files.blame(path):
-        model = _derived(pairs, marker, named, merges.pairs)
+        model = _derived(pairs, marker, named, written)
     return with_options(
         replace(model, pretokenizer="whitespace") if from_julia else model, **options
     )
@@ -71,22 +75,16 @@ def _derived(pairs: list[Pair], marker: str, more: list[str], written: list[Pair
     return replace(model, passes_unknown=True)
 
 
-def _check_kind(path: Path, merges: MergeLines) -> None:
+def _check_kind(path: Path, pairs: list[Pair], lines: Sequence[int]) -> None:
     """Refuse other files of pairs, which would load but give tokens that nobody meant."""
-    text = "".join(map("".join, merges.pairs))
+    text = "".join(map("".join, pairs))
     if WORD_END not in text and ("Ġ" in text or "▁" in text):
         raise files.fault(
             path,
             f'No merge ends a word with "{WORD_END}", so this is not a subword-nmt file. Give the '
             "vocabulary that goes with it: load(vocabulary_path, merges=merges_path).",
-            merges.columns.lines[0],
+            lines[0],
         )
-
-
-def _check_order(path: Path, merges: MergeLines) -> None:
-    if (rank := _first_out_of_order(merges.pairs)) is not None:
-        message = "This merge uses a token that a later line makes. Move it below that line."
-        raise files.fault(path, message, merges.columns.lines[rank])
 
 
 def _first_out_of_order(pairs: list[Pair]) -> int | None:

@@ -2,7 +2,7 @@
 
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -21,15 +21,6 @@ MANY_TOKENS = 100
 LONG_TOKEN = 64
 
 
-class MergeLines(NamedTuple):
-    header: str  # "" if there is none
-    columns: files.Columns
-
-    @property
-    def pairs(self) -> list[tuple[str, str]]:
-        return list(zip(self.columns.lefts, self.columns.rights, strict=True))
-
-
 def read(vocabulary_path: Path, merges_path: Path, /, **options: Any) -> Model:
     data = files.read_bytes(vocabulary_path)
     if vocabulary_path.suffix.lower() == ".json" or files.starts_json_object(data):
@@ -38,12 +29,12 @@ def read(vocabulary_path: Path, merges_path: Path, /, **options: Any) -> Model:
         )
     tokens = files.decode(vocabulary_path, data).rstrip("\n").split("\n")
     merges_data = files.read_bytes(merges_path)
-    merges = merge_lines(merges_path, merges_data)
+    _, (lefts, rights, lines) = merge_lines(merges_path, merges_data)
     with (
         files.blame(vocabulary_path, "vocabulary", range(1, len(tokens) + 1)),
-        files.blame(merges_path, "mergelist", merges.columns.lines),
+        files.blame(merges_path, "mergelist", lines),
     ):
-        model = build_model(tokens, merges.pairs, **options)
+        model = build_model(tokens, list(zip(lefts, rights, strict=True)), **options)
     return _check_complete(model, merges_path, merges_data)
 
 
@@ -58,7 +49,7 @@ def read_numbered(vocabulary_path: Path, merges_path: Path) -> Model:
 def parse_numbered(vocabulary_path: Path, merges_path: Path, numbers: bytes, pairs: bytes) -> Model:
     with files.blame(vocabulary_path):
         vocabulary = checks.numbered_vocabulary(files.parse_json(vocabulary_path, numbers))
-    lefts, rights, lines = merge_lines(merges_path, pairs).columns
+    _, (lefts, rights, lines) = merge_lines(merges_path, pairs)
     with files.blame(merges_path), files.blame(merges_path, "mergelist", lines):
         merges = pack_merges(lefts, rights, vocabulary, keeps_last=True)
     return Model(vocabulary, merges, added=end_of_text(vocabulary))
@@ -111,11 +102,11 @@ def with_checked_options(model: Model, path: Path, options: dict[str, Any]) -> M
         return checks.check_model(model)
 
 
-def merge_lines(path: Path, data: bytes) -> MergeLines:
-    """A merge on each line, after an optional header. Other lines may begin with "#"."""
+def merge_lines(path: Path, data: bytes) -> tuple[str, files.Columns]:
+    """The header, or "", and the merge on each other line, which may begin with "#" too."""
     text = files.decode(path, data)
-    first = text.lstrip().partition("\n")[0]
+    first = text.lstrip(" \t\n").partition("\n")[0]
     is_header = first.startswith("#version") or (first.startswith(":") and JULIA_MARK in first)
     header = first if is_header else ""
     wanted = "a merge: two tokens with a space between them"
-    return MergeLines(header, files.two_columns(path, text.replace(header, "", 1), wanted))
+    return header, files.two_columns(path, text.replace(header, "", 1), wanted)

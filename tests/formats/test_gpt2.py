@@ -63,6 +63,36 @@ def test_the_config_of_a_roberta_folder_brings_its_template_and_added_tokens(fol
     assert tokenizer.padding_code == 262
 
 
+def test_the_model_type_stands_in_for_a_missing_tokenizer_config(folder):
+    write_json(folder / "config.json", {"model_type": "bart"})
+    assert bpetok.load(folder).encode("a").tolist() == [260, 97, 261]
+    write_json(folder / "config.json", {"model_type": "qwen2"})
+    with pytest.raises(BpetokError, match="qwen2"):
+        bpetok.load(folder)
+
+
+def test_every_token_that_a_config_names_is_special_with_its_flags(folder):
+    write_json(folder / "added_tokens.json", {"<m>": 263, "<x>": 264, "<y>": 265})
+    named = {"mask_token": {"content": "<m>", "lstrip": True}, "additional_special_tokens": ["<x>"]}
+    write_json(folder / "special_tokens_map.json", named)
+    tokenizer = bpetok.load(folder)
+    assert tokenizer.encode("a <m><x><y>", allowed_special="all").tolist() == [97, 263, 264, 265]
+    assert tokenizer.encode("<x><y>").tolist() == [*b"<x>", 265]
+
+
+def test_add_bos_token_starts_each_text_as_in_opt(folder):
+    config = {"tokenizer_class": "GPT2Tokenizer", "bos_token": "</s>", "add_bos_token": True}
+    write_json(folder / "tokenizer_config.json", config)
+    codes, segments = bpetok.load(folder).encode("a", "b", return_segments=True)
+    assert (codes.tolist(), segments.tolist()) == ([261, 97, 261, 98], [0, 0, 1, 1])
+
+
+def test_files_that_an_old_config_would_change_are_not_written(tmp_path):
+    write_json(tmp_path / "tokenizer_config.json", {"add_prefix_space": True})
+    with pytest.raises(FileExistsError, match="another tokenizer's config"):
+        byte_tokenizer().save(tmp_path, format="gpt2")
+
+
 def test_a_folder_whose_rules_are_in_code_is_not_taken_for_gpt2(folder):
     write_json(folder / "tokenizer_config.json", {"tokenizer_class": "Qwen2Tokenizer"})
     with pytest.raises(BpetokError, match="Qwen2Tokenizer"):

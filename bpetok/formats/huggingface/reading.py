@@ -100,10 +100,12 @@ def _bpe(root: Node, vocabulary: Vocabulary, merges: Merges) -> Model:
 
 def _check_kind(node: Node) -> None:
     # Early files do not name their model.
-    unnamed = (
-        "BPE" if node["merges"] else "Unigram" if isinstance(node["vocab"].value, list) else ""
-    )
-    unnamed = unnamed or ("WordPiece" if node["max_input_chars_per_word"] else "WordLevel")
+    signs = {
+        "BPE": node["merges"],
+        "Unigram": isinstance(node["vocab"].value, list),
+        "WordPiece": node["max_input_chars_per_word"],
+    }
+    unnamed = next(filter(signs.get, signs), "WordLevel")
     if (kind := node["type"].get(str, unnamed)) != "BPE":
         raise node.unsupported(f"the model {kind!r}, only BPE")
     for name in ("dropout", "continuing_subword_prefix"):

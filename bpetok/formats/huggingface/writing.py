@@ -20,7 +20,7 @@ from bpetok.pretokenizers.named import BERT_DELETED
 
 def write(model: Model, path: Path) -> None:
     path = path / TOKENIZER_JSON if path.is_dir() else path
-    settings.pretokenizer_to_json(model.pretokenizer)
+    settings.pretokenizer_to_json(model.pretokenizer)  # refuses a function
     if model.unit == "unicode":
         raise exports.refusal(FORMAT, 'it cannot start words as unit="unicode" does')
     saved = exports.with_added(model, FORMAT)
