@@ -113,7 +113,8 @@ def parse_json(path: Path, data: bytes) -> Node:
     try:
         value = json.loads(text, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
-        cut_off = not text.rstrip().endswith("}") or error.pos >= len(text.rstrip())
+        text = text.rstrip()
+        cut_off = text.lstrip().startswith("{") and (text[-1] != "}" or error.pos >= len(text))
         advice = "It seems cut off; save or download it again." if cut_off else "Check the file."
         message = f"This is not valid JSON ({error.msg}: column {error.colno}). {advice}"
         raise fault(path, message, error.lineno) from None

@@ -27,7 +27,10 @@ def read(vocabulary_path: Path, merges_path: Path, /, **options: Any) -> Model:
         return with_checked_options(
             read_numbered(vocabulary_path, merges_path), vocabulary_path, options
         )
-    tokens = files.decode(vocabulary_path, data).rstrip("\n").split("\n")
+    text = files.decode(vocabulary_path, data)
+    # The byte spelling has no blanks, so any are padding, as in a MATLAB character matrix.
+    padding = "" if options.get("unit") == "character" else " \t"
+    tokens = [line.rstrip(padding) for line in text.rstrip(padding + "\n").split("\n")]
     merges_data = files.read_bytes(merges_path)
     _, (lefts, rights, lines) = merge_lines(merges_path, merges_data)
     with (

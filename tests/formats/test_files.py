@@ -99,6 +99,7 @@ def test_an_interrupted_save_leaves_the_old_files_whole(format, tmp_path, monkey
         ("tokenizer.json", b'{\n"version": "1.0",\n"added', "line 3: .*cut off"),
         ("tokenizer.json", b'{"model": ' + b"[" * 100_000, "nested"),
         ("tokenizer.json", b'{"model": ' + b"9" * 10_000 + b"}", "digits"),
+        ("tokenizer.json", b"```json\n{}\n```", "line 1: .*Check the file"),
         ("tokenizer.json", b"[1, 2]", "object"),
         ("tokenizer.json", b"<!DOCTYPE html>", "web page"),
         ("tokenizer.json", b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),

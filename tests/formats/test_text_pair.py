@@ -33,6 +33,11 @@ def test_a_header_tabs_and_stray_spaces_change_nothing(load, merges):
     assert load(merges=merges).tokenize("aaee") == ["aa", "ee"]
 
 
+def test_blanks_after_a_token_are_padding_unless_tokens_are_plain_text(load):
+    assert list(load("a \naa\t\n  \n", "a a").vocabulary) == ["a", "aa"]
+    assert list(load("a \n \n", "#version", unit="character").vocabulary) == ["a ", " "]
+
+
 def test_only_a_first_line_is_a_header(load):
     tokenizer = load("#\n##\nversion\n#version\n", "# #\n# version\n")
     assert list(map(tuple, tokenizer.mergelist)) == [("#", "#"), ("#", "version")]

@@ -43,9 +43,11 @@ def with_roles(model: Model, config: Node) -> Model:
         texts = (token_text(config[key]) for key in keys)
         if not getattr(model, role):
             changes[role] = next((t for t in texts if t and model.number(t) is not None), "")
-    size = config["model_max_length"].value
-    if model.context_size is None and type(size) in (int, float) and 1 <= size < NO_LIMIT:
-        changes["context_size"] = int(size)
+    size = config["model_max_length"]
+    if size and type(size.value) not in (int, float):
+        raise size.wrong("a number")
+    if model.context_size is None and size and 1 <= size.value < NO_LIMIT:
+        changes["context_size"] = int(size.value)
     return replace(model, **changes)
 
 

@@ -30,8 +30,8 @@ def read(path: Path, /, **options: Any) -> Model:
 def _parse(root: Node, beside: config.Beside) -> Model:
     if not isinstance(root["model"].value, dict):
         raise BpetokError(
-            'This JSON has no "model", as a tokenizer.json has. If it is a vocabulary, give its '
-            "merges too: load(vocabulary_path, merges=merges_path)."
+            'This JSON has neither the "model" of a tokenizer.json nor "format": "bpetok". If it '
+            "is a vocabulary, give its merges too: load(vocabulary_path, merges=merges_path)."
         )
     if (layout := root["version"].get(str, "1.0")) not in ("1.0", "2.0"):
         raise root["version"].unsupported(f"layout {quoted(layout)}, only 1.0 and 2.0")

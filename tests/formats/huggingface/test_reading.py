@@ -71,6 +71,11 @@ def test_an_added_token_takes_the_whitespace_that_its_flags_give_it(vocab_dir):
     assert codes.tolist() == [0, 673, 605, 6634, 50264, 15540, 2]
 
 
+def test_a_composed_character_spans_its_marks(write):
+    tokenizer = bpetok.load(write(normalizer={"type": "NFC"}))
+    assert tokenizer.encode("xe\u0301", return_offsets=True)[1].tolist() == [[0, 1], [1, 3], [1, 3]]
+
+
 def test_offsets_are_not_trimmed(vocab_dir):
     roberta = bpetok.load(vocab_dir / "roberta-base")
     _, offsets = roberta.encode("hi there", add_special_tokens=False, return_offsets=True)
@@ -110,6 +115,12 @@ def test_a_limit_of_1e30_is_no_limit(write, tmp_path):
         259,
         None,
     )
+
+
+def test_a_limit_that_is_no_number_is_not_ignored(write, tmp_path):
+    write_json(tmp_path / "tokenizer_config.json", {"model_max_length": "512"})
+    with pytest.raises(BpetokError, match=r'config\.json: model_max_length is "512"'):
+        bpetok.load(write())
 
 
 def test_an_added_token_keeps_its_code_after_a_gap(write):
