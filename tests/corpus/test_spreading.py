@@ -131,12 +131,12 @@ def test_a_client_in_place_of_its_executor_is_shown_the_fix(client, source, tmp_
 def die_once_while_writing(marker, task):
     if not marker.exists():
         marker.touch()
-        die_at_write(2)
+        die_at_write(1)
     return task()
 
 
 class LosesAWorker(Executor):
-    """Its fifth task kills the first worker that runs it, half way through the share."""
+    """Its fifth task kills the first worker that runs it, with its share still unfinished."""
 
     def __init__(self, executor, marker):
         self.executor, self.marker, self.submitted = executor, marker, 0

@@ -319,7 +319,11 @@ def test_progress_is_shown_on_request(capsys, monkeypatch):
     assert shown.out == ""
 
 
-def test_ctrl_c_stops_an_endless_stream():
+def test_ctrl_c_stops_an_endless_stream(request):
+    # Where the tests run as a background job, the signal starts out ignored.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, handler))
+
     def endless():
         for number in range(10**12):
             if number == 3000:
