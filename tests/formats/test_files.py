@@ -12,7 +12,7 @@ import bpetok
 from bpetok import BpetokError
 from bpetok.formats import files
 from tests.formats.huggingface.families import trained
-from tests.formats.support import RESAVED, byte_tokenizer, save_quietly
+from tests.formats.support import RESAVED, byte_tokenizer, save_quietly, write_json
 
 VERSION_1 = Path(__file__).with_name("version_1.json")
 SAMPLES = {
@@ -153,17 +153,44 @@ def test_damaged_bytes_load_or_are_explained(samples, seed):
         path.write_bytes(whole)
 
 
-@given(seed=st.integers(0, 2**32))
-def test_any_value_anywhere_in_the_json_loads_or_is_explained(tmp_path_factory, seed):
-    rng = random.Random(seed)
-    family = rng.choice(["llama3", "llama2", "clip", "herbert", "metaspace", None, None])
-    parent = data = json.loads(trained(family) if family else VERSION_1.read_bytes())
+def change_any_value(parent, rng):
     while True:
         key = rng.choice(list(parent) if isinstance(parent, dict) else range(len(parent)))
         if not (parent[key] and isinstance(parent[key], dict | list)) or rng.random() < 0.15:
             break
         parent = parent[key]
     parent[key] = rng.choice(ODD_VALUES)
-    path = tmp_path_factory.getbasetemp() / "changed.json"
-    path.write_text(json.dumps(data))
-    assert loads_or_explains(path)
+
+
+@given(seed=st.integers(0, 2**32))
+def test_any_value_anywhere_in_the_json_loads_or_is_explained(tmp_path_factory, seed):
+    rng = random.Random(seed)
+    family = rng.choice(["llama3", "llama2", "clip", "herbert", "metaspace", None, None])
+    data = json.loads(trained(family) if family else VERSION_1.read_bytes())
+    change_any_value(data, rng)
+    assert loads_or_explains(write_json(tmp_path_factory.getbasetemp() / "changed.json", data))
+
+
+@given(seed=st.integers(0, 2**32))
+def test_any_value_in_the_files_beside_a_pair_loads_or_is_explained(tmp_path_factory, seed):
+    rng = random.Random(seed)
+    beside = {
+        "config.json": {"model_type": rng.choice(["roberta", "opt"])},
+        "added_tokens.json": {"<s>": 260, "</s>": 261},
+        "special_tokens_map.json": {
+            "mask_token": {"content": "<s>", "lstrip": True},
+            "additional_special_tokens": ["</s>"],
+        },
+        "tokenizer_config.json": {
+            "added_tokens_decoder": {"262": {"content": "<x>", "special": True}},
+            "extra_special_tokens": {"image_token": "<x>"},
+            "bos_token": "<s>",
+            "add_bos_token": True,
+            "model_max_length": 8,
+        },
+    }
+    change_any_value(beside, rng)
+    folder = save_quietly(byte_tokenizer(), tmp_path_factory.mktemp("pair"), "gpt2")
+    for name, value in beside.items():
+        write_json(folder / name, value)
+    assert loads_or_explains(folder)

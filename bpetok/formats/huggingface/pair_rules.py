@@ -16,6 +16,7 @@ ADDED_TOKENS = "added_tokens.json"
 MODEL_CONFIG = "config.json"
 FILES = (config.CONFIG, config.SPECIAL_TOKENS, ADDED_TOKENS, MODEL_CONFIG)
 
+_TOKEN_KEYS = [f"{role}_token" for role in ("bos", "eos", "cls", "sep", "pad", "unk", "mask")]
 # Tokenizer classes without their ending, and model types.
 _LIKE_GPT2 = ("", "gpt2", "codegen", "gpt_neo", "gptj", "opt")
 _LIKE_ROBERTA = ("roberta", "bart", "longformer", "led", "mvp")
@@ -33,14 +34,15 @@ def describe(model: Model, folder: Path, *, any_family: bool) -> Model:
     paths = [folder / name for name in FILES]
     if not any(path.is_file() for path in paths):
         return model
-    settings, named, numbers, network = (
+    settings, named, numbers, model_config = (
         files.parse_json(path, files.read_bytes(path)) if path.is_file() else Node({})
         for path in paths
     )
     with files.blame(folder / ADDED_TOKENS):
         listed = [AddedToken(text, numbers[text].number()) for text in numbers.get(dict)]
     with files.blame(folder):
-        name = settings["tokenizer_class"] or network["tokenizer_class"] or network["model_type"]
+        name = settings["tokenizer_class"] or model_config["tokenizer_class"]
+        name = name or model_config["model_type"]
         family = name.get(str, "").removesuffix("Fast").removesuffix("Tokenizer").lower()
         if not (any_family or family in _LIKE_GPT2 + _LIKE_ROBERTA):
             raise BpetokError(
@@ -51,7 +53,7 @@ def describe(model: Model, folder: Path, *, any_family: bool) -> Model:
         layers = (named, settings) if settings["added_tokens_decoder"] else (settings, named)
         defaults, own = (_ROBERTA_TOKENS, ()) if family in _LIKE_ROBERTA else ({}, model.added)
         settings = Node(defaults | layers[0].value | layers[1].value)
-        model = replace(model, added=_added(replace(model, added=(*own, *listed)), settings))
+        model = replace(model, added=_added(replace(model, added=(*listed, *own)), settings))
         return replace(
             config.with_roles(model, settings),
             before_split=(PREFIX_SPACE,) * settings["add_prefix_space"].get(bool, False),
@@ -63,7 +65,7 @@ def describe(model: Model, folder: Path, *, any_family: bool) -> Model:
 def _added(model: Model, settings: Node) -> tuple[AddedToken, ...]:
     """The added tokens. Each that the settings name, such as the mask token, is special."""
     added = {token.text: token for token in model.added}
-    nodes = [settings[key] for key in _ROBERTA_TOKENS]
+    nodes = [settings[key] for key in _TOKEN_KEYS]
     for more in (settings["additional_special_tokens"], settings["extra_special_tokens"]):
         nodes += [more[key] for key in more.value] if isinstance(more.value, dict) else more
     named = {config.token_text(node): node for node in nodes}
@@ -73,9 +75,8 @@ def _added(model: Model, settings: Node) -> tuple[AddedToken, ...]:
             added[text] = checks.added_token(flags, text, number)
     entries = settings["added_tokens_decoder"]
     for key in entries.get(dict, {}):
-        number = Node(
-            int(key) if key.isdecimal() and len(key) < 20 else key, entries.steps
-        ).number()
+        is_numeral = key.isdecimal() and len(key) < 20
+        number = Node(int(key) if is_numeral else key, entries.steps).number()
         text = entries[key]["content"].get(str)
         added[text] = checks.added_token(entries[key], text, number)
     return tuple(t._replace(special=t.special or t.text in named) for t in added.values())
