@@ -73,12 +73,12 @@ def check_integer(name: str, value: Any, minimum: int = 0, maximum: int = sys.ma
 
 
 def check_choice(name: str, value: Any, choices: Collection[str]) -> Any:
+    if isinstance(value, str) and value in choices:
+        return str(value)
     listed = ", ".join(f'"{choice}"' for choice in choices)
     if not isinstance(value, str):
         raise wrong_type(name, value, f"one of {listed}")
-    if value not in choices:
-        raise BpetokError(f"{name} is {quoted(value)}. Choose one of {listed}.")
-    return str(value)
+    raise BpetokError(f"{name} is {quoted(value)}. Choose one of {listed}.")
 
 
 def import_extra(module: str, extra: str, purpose: str) -> ModuleType:

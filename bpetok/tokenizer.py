@@ -37,6 +37,7 @@ Method = TypeVar("Method", bound=Callable[..., Any])
 
 NO_SPECIAL = ()
 INT32 = np.dtype(np.int32)
+FEW_ROWS = 64  # more are decoded sooner all together
 
 
 def _plain_text_first(method: Method) -> Method:
@@ -354,7 +355,8 @@ class BpeTokenizer(Settings):
         elif skip_special_tokens is False:
             if text := self._decoding.quick_text(codes):
                 return text
-            if type(codes) is list and codes and type(codes[0]) in (list, np.ndarray):
+            is_nested = type(codes) is list and codes and type(codes[0]) in (list, np.ndarray)
+            if is_nested or (type(codes) is Ragged and len(codes) < FEW_ROWS):
                 texts = list(map(self._decoding.quick_text, codes))
                 if None not in texts:
                     return texts

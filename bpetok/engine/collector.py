@@ -23,14 +23,6 @@ class Encoded(NamedTuple):
     spans: I64
 
 
-def whole_result(piece: Piece) -> Encoded:
-    """The result of a batch that was a single task."""
-    offsets = np.zeros(len(piece.text_ends) + 1, np.int64)
-    offsets[1:] = piece.text_ends
-    size = offsets[-1]
-    return Encoded(piece.codes[:size].copy(), offsets, piece.spans[:size].copy())
-
-
 class Collector:
     def __init__(self, batch: Batch, plan: Plan, keeps_codes: bool) -> None:
         self._batch, self._keeps_codes, self._traced = batch, keeps_codes, plan.traced

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from bpetok.engine.batch import TASK_CHARACTERS, Batch, Task
-from bpetok.engine.collector import Collector, Encoded, whole_result
+from bpetok.engine.batch import TASK_CHARACTERS, Batch, Task, as_tuple
+from bpetok.engine.collector import Collector, Encoded
 from bpetok.engine.contents import Contents, contents_of
 from bpetok.engine.encoding import Encoding
 from bpetok.engine.merger import ERROR_CODE
@@ -16,9 +16,11 @@ from bpetok.engine.rules import Rules
 from bpetok.engine.scanner import Scanner
 from bpetok.engine.threads import share, thread_count
 from bpetok.engine.words import rewritten, words_of
-from bpetok.engine.workspace import Piece, Plan, Workspace
+from bpetok.engine.workspace import NO_SPANS, Piece, Plan, Workspace
 from bpetok.errors import BpetokError, quoted
-from bpetok.kernels.encode import Frame, encode_string
+from bpetok.kernels.encode import Frame
+from bpetok.kernels.short import encode_strings
+from bpetok.kernels.strings import TUPLE_ITEMS_OFFSET
 from bpetok.lazy import cached_property
 from bpetok.model.components import AddedToken
 from bpetok.model.description import Model
@@ -109,16 +111,23 @@ class Engine:
 
     def encode_text(self, text: str, plan: Plan) -> Any:
         """One text's codes; with a traced plan, its codes and spans."""
-        if len(text) < 2 * CHARACTERS_PER_THREAD:
-            space = self.pool.take(plan)
-            if (count := encode_string.raw(space.address, id(text))) >= 0:
-                codes = space.codes[:count].copy()
-                result = (codes, space.spans(count).copy()) if plan.traced else codes
-                self.pool.put_back(space)
-                return result
-            self._put_back(space)
-        values, _, spans = self.encode([text], plan)
+        values, _, spans = self.encode_short((text,), plan) or self.encode((text,), plan)
         return (values, spans) if plan.traced else values
+
+    def encode_short(
+        self, texts: tuple[Any, ...], plan: Plan, most: int = 2 * CHARACTERS_PER_THREAD
+    ) -> Encoded | None:
+        """Encode in one step, or give None: for over `most` characters, or anything unusual."""
+        space = self.pool.take(plan)
+        items = id(texts) + TUPLE_ITEMS_OFFSET
+        size = encode_strings.raw(space.address, items, len(texts), min(most, space.fits))
+        if size < 0:
+            self._put_back(space)
+            return None
+        codes, offsets = space.codes[:size].copy(), space.offsets[: len(texts) + 1].copy()
+        spans = space.spans(size).copy() if plan.traced else NO_SPANS
+        self.pool.put_back(space)
+        return Encoded(codes, offsets, spans)
 
     def encode(
         self,
@@ -130,13 +139,12 @@ class Engine:
         threads: int | None = None,
     ) -> Encoded:
         """Encode a batch. With `continues`, its first text carries on from a cut."""
-        batch = texts if isinstance(texts, Batch) else Batch(texts)
+        items = texts.texts if isinstance(texts, Batch) else as_tuple("text", texts)
         plan = plan or self.plan()
-        if 0 < batch.size <= CHARACTERS_PER_THREAD:
-            space = self.pool.take(plan)
-            result = whole_result(self._run(space, batch, batch.whole, continues))
-            self._put_back(space)
+        is_quick = not (continues or plan.rules.splits_in_python)
+        if is_quick and (result := self.encode_short(items, plan)):
             return result
+        batch = texts if isinstance(texts, Batch) else Batch(items)
         collector = Collector(batch, plan, keeps_codes)
         useful = 1 if plan.rules.splits_in_python else batch.size // CHARACTERS_PER_THREAD
         count = min(useful, threads or thread_count()) if useful > 1 else 1

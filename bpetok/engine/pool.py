@@ -3,13 +3,16 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from bpetok.engine.encoding import Encoding
 from bpetok.engine.workspace import Plan, Workspace
-from bpetok.kernels.encode import Door, encode_at_door, encode_to_array
 from bpetok.kernels.recall import refill
+from bpetok.kernels.short import Door, encode_at_door, encode_to_array
 from bpetok.kernels.strings import measure_strings
 from bpetok.native import I32
 from bpetok.native.builtin import PYTHON, as_builtin
+from bpetok.native.structs import address_of
 
 
 class Pool:
@@ -25,7 +28,10 @@ class Pool:
         _ = refill.raw, measure_strings.raw
         self._idle: list[Workspace] = []
         self._at_door: Workspace | None = None
-        self._door = Door(encode=encode_to_array.address, python=PYTHON)
+        cell = np.zeros(1, np.int64)
+        self._door = Door(
+            encode=encode_to_array.address, python=PYTHON, cell=cell, cell_address=address_of(cell)
+        )
         self.encode_short: Callable[[Any], I32 | None] = as_builtin(encode_at_door, self._door)
 
     def take(self, plan: Plan) -> Workspace:

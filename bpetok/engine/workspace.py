@@ -30,12 +30,11 @@ from bpetok.kernels.parts import Cutting
 from bpetok.kernels.recall import DEFER_ALL
 from bpetok.kernels.utf8 import PADDING
 from bpetok.native import I32, I64, U8
-from bpetok.native.structs import address_of
 
 # A cache starts at 96 KB and grows with the words it meets, to 24 MB. A thread has one or two.
 FEWEST_BUCKETS, SMALL_BUCKETS, MOST_BUCKETS = 2**10, 2**14, 2**18
 WORDS_PER_ROOT = 30
-USUAL_OUTPUT = 2**20
+USUAL_OUTPUT, USUAL_TEXTS = 2**20, 2**10
 NO_SPANS = np.empty((0, 2), np.int64)
 
 
@@ -60,24 +59,22 @@ class Workspace(Scanner):
         self.encoding = encoding
         word_cache = new_cache(FEWEST_BUCKETS)
         shares_cache = encoding.defers != DEFER_ALL
-        string = np.zeros(1, np.int64)
         self.work = Work(
             encoding=encoding,
             word_cache=word_cache,
             part_cache=word_cache if shares_cache else new_cache(FEWEST_BUCKETS),
             chains=Chains(),
-            string=string,
-            string_address=address_of(string),
             string_type=id(str),
             crowded_at=FEWEST_BUCKETS,
-            text_ends=np.empty(2, np.int64),
         )
-        self.address = self.work.address
+        self.address, self._buckets = self.work.address, FEWEST_BUCKETS
+        self.fits = _characters_for(FEWEST_BUCKETS)
         self.locating = Locating(spans=np.empty(0, np.int64))
         super().__init__(plan.rules)
         self.work.scan, self.work.gathered = self.scan, self.gathered
         self.work.locating = self.locating.address
         self._allocate_output(USUAL_OUTPUT)
+        self._allocate_offsets(USUAL_TEXTS)
         self.adopt(plan)
 
     def adopt(self, plan: Plan) -> None:
@@ -108,6 +105,10 @@ class Workspace(Scanner):
         self.work.codes = self.codes = np.empty(size, np.int32)
         self.locating.spans = np.empty(2 * size if self.work.locate else 0, np.int64)
 
+    def _allocate_offsets(self, texts: int) -> None:
+        self.offsets = np.zeros(texts + 2, np.int64)
+        self.work.text_ends = self.offsets[1:]
+
     def grow(self) -> None:
         complete(self.encoding.chain, self.encoding.steps)
         super().grow()
@@ -125,14 +126,14 @@ class Workspace(Scanner):
     def fit_caches(self, characters: int = 0) -> None:
         """Enlarge the caches if they are crowded, or too small for the text to come."""
         work = self.work
-        buckets = wanted = len(work.word_cache.buckets) // cache.BUCKET
+        wanted = self._buckets
         if max(work.word_cache.stored, work.part_cache.stored) > work.crowded_at:
-            wanted *= 4 if buckets < SMALL_BUCKETS else 2
-        # Distinct words grow about as the root of the text does (Heaps' law).
-        while 2 * wanted <= min(WORDS_PER_ROOT * math.isqrt(characters), MOST_BUCKETS // 2):
+            wanted *= 4 if wanted < SMALL_BUCKETS else 2
+        while characters > _characters_for(wanted) and wanted < MOST_BUCKETS // 2:
             wanted *= 2
-        if wanted == buckets:
+        if wanted == self._buckets:
             return
+        self._buckets, self.fits = wanted, _characters_for(wanted)
         shares_cache = work.part_cache is work.word_cache
         work.word_cache = enlarged(work.word_cache, wanted)
         work.part_cache = work.word_cache if shares_cache else enlarged(work.part_cache, wanted)
@@ -142,7 +143,7 @@ class Workspace(Scanner):
         """Encode a task. The template's codes follow each text, with those that open the next."""
         work = self.work
         if len(work.text_ends) < task.last - task.first + 2:
-            work.text_ends = np.empty(2 * (task.last - task.first + 2), np.int64)
+            self._allocate_offsets(2 * (task.last - task.first + 1))
         while status := self._attempt(batch, task, continues):
             if status == OUTPUT_FULL:
                 self._allocate_output(4 * len(self.codes))
@@ -162,6 +163,11 @@ class Workspace(Scanner):
             return encode_blocks.raw(self.address)
         statuses = (encode_block.raw(self.address) for _ in self.blocks(batch, task, continues))
         return next(filter(None, statuses), 0)
+
+
+def _characters_for(buckets: int) -> int:
+    """The text that a cache suits. Distinct words grow about as its root does (Heaps' law)."""
+    return (2 * buckets // WORDS_PER_ROOT) ** 2
 
 
 def _new_lookup(data: U8, starts: I32, ends: I32) -> Lookup:

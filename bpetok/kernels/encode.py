@@ -11,8 +11,7 @@ from bpetok.kernels.merge import Chains, Merger, merge_words
 from bpetok.kernels.parts import Cutting, cut_into_parts, gather_word
 from bpetok.kernels.recall import DEFER_NONE, answer_repeats, recall, remember
 from bpetok.kernels.rewrite import rewrite
-from bpetok.kernels.scan import MORE_WORDS, TEXT_STOP, Scan, read_block
-from bpetok.kernels.strings import is_plain_string, length_of
+from bpetok.kernels.scan import MORE_WORDS, Scan, read_block
 from bpetok.kernels.utf8 import (
     NO_ROOM,
     PADDING,
@@ -20,13 +19,9 @@ from bpetok.kernels.utf8 import (
     Text,
 )
 from bpetok.native import I32, I64, Struct, inline, kernel
-from bpetok.native.builtin import Python, decline, new_array
 from bpetok.native.primitives import call, copy
 
 OUTPUT_FULL = -2
-NEEDS_CARE = -3
-# A text of up to this many characters is done before releasing the GIL would help another thread.
-SHORT_TEXT = 4096
 
 
 class Encoding(Struct):
@@ -68,9 +63,7 @@ class Work(Struct):
     text_count: int
     locate: int  # the kernel that writes offsets, or 0, and its settings
     locating: int
-    # For `encode_string`:
-    string: I64
-    string_address: int
+    # For `short.encode_strings`:
     string_type: int
     crowded_at: int
 
@@ -173,43 +166,3 @@ def open_output(work: Work, opens_batch: int) -> int:
     if work.size:
         copy(work.codes, 0, frame.between, frame.after, work.size)
     return 0
-
-
-@kernel
-def encode_string(work: Work, string: int) -> int:
-    """Encode one text, template included. Returns its number of codes, or a negative status.
-
-    This spares a short text all the setting up that Python does for a batch.
-    """
-    scan = work.scan
-    if scan.rules.splits_in_python or not is_plain_string(string, work.string_type):
-        return NEEDS_CARE
-    work.string[0] = string
-    scan.items, scan.stop = work.string_address, TEXT_STOP
-    scan.index = scan.start = scan.last = scan.continues = 0
-    status = open_output(work, 1) or encode_blocks(work)
-    failed = work.chains.met_unknown & work.encoding.fails_on_unknown
-    crowded = max(work.word_cache.stored, work.part_cache.stored) > work.crowded_at
-    return status or (NEEDS_CARE if failed or crowded else int(work.text_ends[0]))
-
-
-class Door(Struct):
-    """Lets a short text use an idle workspace without Python's help. The GIL is its lock."""
-
-    work: int  # the address of a `Work` that no thread has taken, or 0
-    encode: int  # the address of `encode_to_array`
-    python: Python
-
-
-@kernel
-def encode_to_array(work: Work, python: Python, string: int) -> int:
-    if not is_plain_string(string, work.string_type) or length_of(string) > SHORT_TEXT:
-        return decline(python)
-    work.string[0] = count = encode_string(work, string)
-    return new_array(python, work.codes, work.string_address) if count >= 0 else decline(python)
-
-
-@kernel
-def encode_at_door(door: Door, string: int) -> int:
-    """As a built-in function: a text's codes, or None where that takes more than a kernel."""
-    return call(door.encode, door.work, door.python, string) if door.work else decline(door.python)

@@ -5,10 +5,13 @@ import unicodedata
 from bisect import bisect_left, bisect_right
 from typing import NamedTuple
 
-from bpetok.engine.encoder import Engine
+from bpetok.engine.encoder import Engine, UnknownSymbolError
 from bpetok.errors import BpetokError, quoted
 from bpetok.native import I32
 from bpetok.sequences.layout import Limit
+
+WINDOW = 2**15  # characters
+CHUNKS_PER_WINDOW = 16
 
 _CLOSERS = "\"'”’»)\\]」』）"
 # Each matches up to the last end of its kind. Spaces go with the next word, as tokens have them.
@@ -30,7 +33,7 @@ class Chunk(NamedTuple):
 
 
 class Chunker:
-    """The whole text's offsets say about where a chunk must end; encoding it again makes sure."""
+    """The text's offsets say about where a chunk must end; encoding it again makes sure."""
 
     def __init__(self, engine: Engine, text: str, max_tokens: int, overlap: int) -> None:
         self._engine, self._text, self._max_tokens, self._overlap = (
@@ -45,9 +48,35 @@ class Chunker:
                 f"overlap is {overlap}, but a chunk has room for only {self._budget} codes of "
                 "text. Give a smaller overlap, or more max_tokens."
             )
-        self._pool = engine.pool
-        spans = engine.encode_text(text, engine.plan(traced=True))[1]
+        self._pool, self._plan = engine.pool, engine.plan(traced=True)
+        self._window_size, self._window_end = WINDOW, 0
+        self._starts = self._ends = memoryview(b"")
+
+    def _move_window(self, start: int) -> None:
+        """Find the offsets of the next stretch, which is short enough to stay in the cache."""
+        plan, text = self._plan, self._text
+        first = plan.rules.cut_near(text, start, step=-1)
+        self._window_end = plan.rules.cut_near(text, start + self._window_size)
+        try:
+            spans = self._engine.encode_text(text[first : self._window_end], plan)[1]
+        except UnknownSymbolError:
+            self._engine.encode_text(text, plan)  # fails with the place in the whole text
+            raise
+        if first:
+            spans += first
         self._starts, self._ends = spans[:, 0].data, spans[:, 1].data
+        if len(spans) < CHUNKS_PER_WINDOW * self._budget:
+            self._window_size *= 2
+
+    def _first_beyond(self, start: int) -> int:
+        """The first token in the window that a chunk from `start` has no room for."""
+        while True:
+            beyond = bisect_right(self._ends, start) + self._budget
+            if beyond < len(self._starts) or self._window_end == len(self._text):
+                return beyond
+            if self._window_end >= start + self._window_size:
+                self._window_size *= 2
+            self._move_window(start)
 
     def chunks(self) -> list[Chunk]:
         chunks: list[Chunk] = []
@@ -71,9 +100,9 @@ class Chunker:
 
     def _chunk_from(self, start: int, covered: int) -> Chunk | None:
         """A chunk that reaches past `covered`, or None if not one more character fits."""
+        beyond = self._first_beyond(start)
         text, starts = self._text, self._starts
         shortest = covered + 1 + _splits_surrogates(text, covered + 1)
-        beyond = bisect_right(self._ends, start) + self._budget
         while True:
             if beyond >= len(starts):
                 end = len(text)

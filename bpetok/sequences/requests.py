@@ -9,7 +9,7 @@ import numpy as np
 from bpetok.engine.batch import Batch, as_tuple
 from bpetok.engine.collector import Encoded
 from bpetok.engine.encoder import NO_TOKENS, Engine, UnknownSymbolError
-from bpetok.engine.workspace import NO_SPANS, Plan
+from bpetok.engine.workspace import Plan
 from bpetok.errors import BpetokError, check_choice, check_flag, check_integer, quoted, wrong_type
 from bpetok.model.components import Slot
 from bpetok.model.description import Model
@@ -118,6 +118,8 @@ def encode_texts(
             return engine.encode_text(text, plan)
         if not (segments and any(slot.segment for slot in model.active_template.single)):
             values, bounds, spans = engine.encode((text,) if is_one else text, plan)
+            if not (is_one or segments or offsets):
+                return Ragged._unchecked(values, bounds)
             extras = [np.full_like(values, model.index_base)] if segments else []
             return _results([values, *extras, *[spans] * offsets], bounds, is_one)
     plan = engine.plan(request.allowed, traced=offsets)
@@ -126,7 +128,7 @@ def encode_texts(
     if pair is None:
         encoded = [_encode_ends(engine, sides[0], plan, request.limit)]
     else:
-        encoded = [_encode_side(engine, sides[0], plan), _encode_second(engine, sides[1], plan)]
+        encoded = [engine.encode(sides[0], plan), _encode_second(engine, sides[1], plan)]
     rows = Rows(slots, [side.offsets for side in encoded], request.limit, model.index_base)
     arrays = [rows.arrange([side.values for side in encoded], rows.special_codes)]
     arrays += [rows.segments] if segments else []
@@ -144,21 +146,9 @@ def encode_prompts(engine: Engine, texts: Any, allowed: frozenset[str], size: in
     return Ragged._unchecked(rows.arrange([values], rows.special_codes), rows.offsets)
 
 
-def _is_one_text(texts: Any) -> bool:
-    return type(texts) is tuple and len(texts) == 1 and isinstance(texts[0], str)
-
-
-def _encode_side(engine: Engine, texts: Any, plan: Plan) -> Encoded:
-    if not _is_one_text(texts):
-        return engine.encode(texts, plan)
-    result = engine.encode_text(texts[0], plan)
-    values, spans = result if plan.traced else (result, NO_SPANS)
-    return Encoded(values, np.array((0, len(values)), np.int64), spans)
-
-
 def _encode_second(engine: Engine, texts: Any, plan: Plan) -> Encoded:
     try:
-        return _encode_side(engine, texts, plan)
+        return engine.encode(texts, plan)
     except UnknownSymbolError as error:
         raise UnknownSymbolError(f"On the second side of the pair: {error}") from None
 
@@ -168,9 +158,13 @@ def _encode_ends(engine: Engine, given: Any, plan: Plan, limit: Limit) -> Encode
     rules, size = plan.rules, CHARACTERS_PER_KEPT_CODE * (limit.length + 1)
     # A text that starts later would get a prefix, such as a space, at the wrong place.
     can_cut = limit.length != UNLIMITED and not (limit.keeps_ends and rules.adds_prefix)
-    if not can_cut or (_is_one_text(given) and len(given[0]) <= size + WORTH_CUTTING):
-        return _encode_side(engine, given, plan)
-    batch = Batch(given)
+    if not can_cut:
+        return engine.encode(given, plan)
+    items = as_tuple("text", given)
+    most = min(len(items) * size + WORTH_CUTTING, SHORT_COUNT)
+    if result := engine.encode_short(items, plan, most):
+        return result
+    batch = Batch(items)
     lengths = np.diff(batch.totals) - 1
     long = np.flatnonzero(lengths > min(size + WORTH_CUTTING, UNLIMITED)).tolist()
     if not long:

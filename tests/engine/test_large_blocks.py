@@ -13,7 +13,7 @@ def letters():
     return BpeTokenizer({"a": 0, "b": 1, "aa": 2, "é": 3}, ["a a"], unit="character")
 
 
-@pytest.mark.parametrize("pretokenizer", [Pattern("a{1,3}"), Pattern("(?<!bb)a{1,3}")])
+@pytest.mark.parametrize("pretokenizer", [Pattern("a{1,3}"), Pattern("a{1,3}(?#)")])
 def test_a_block_holds_any_number_of_words(letters, pretokenizer):
     codes, spans = letters.replace(pretokenizer=pretokenizer).encode(
         "aaa" * COUNT, return_offsets=True

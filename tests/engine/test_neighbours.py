@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from bpetok import BpeTokenizer, BpetokError, tiktoken
+from bpetok.kernels.scan import BLOCK_CHARACTERS
 
 
 @pytest.mark.parametrize("order", ["©Ãa", "Ã©a", "aÃ©"])
@@ -33,7 +34,7 @@ def dirty(*arguments, **options):
 np.empty = dirty
 from bpetok import BpeTokenizer
 letters = {{c: i for i, c in enumerate("abcdefghijklmnopqrstuvwxyzĠÃ©")}}
-text = "hello " * 2730 + "wonderful day" * 3 + " café" * 9000
+text = "hello " * {BLOCK_CHARACTERS // 6} + "wonderful day" * 3 + " café" * 9000
 for options in ({{"on_unknown": "skip"}}, {{"ignore_case": True}}, {{}}):
     tokenizer = BpeTokenizer(letters, [], **options)
     assert tokenizer.decode(tokenizer.encode(text)) == text

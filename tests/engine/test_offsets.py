@@ -65,7 +65,7 @@ def test_unknown_and_skipped_symbols_keep_later_offsets_right(unit):
 
 
 @pytest.mark.parametrize(
-    "pretokenizer", [str.split, "mecab", Pattern(r"(?<!\w\w)\w+", keep_gaps=False)]
+    "pretokenizer", [str.split, "mecab", Pattern(r"(?<!\w\w)\w+(?#)", keep_gaps=False)]
 )
 def test_offsets_of_words_that_python_splits(gpt2, pretokenizer):
     tokenizer = gpt2.replace(pretokenizer=pretokenizer)
