@@ -83,6 +83,14 @@ class Batch:
             yield Task(first, start, last, stop if stop < len(text) else TEXT_STOP)
             first, start = (last, stop) if stop < len(text) else (last + 1, 0)
 
+    def sample(self, count: int, length: int) -> tuple[str, ...]:
+        """Stretches of at most `length` characters, from places spread evenly over the batch."""
+        places = np.arange(count) * self.size // count
+        rows = self.totals.searchsorted(places, "right") - 1
+        starts = (places - self.totals[rows]).tolist()
+        texts = map(self.texts.__getitem__, rows.tolist())
+        return tuple(text[at : at + length] for text, at in zip(texts, starts, strict=True))
+
     def progress(self, task: Task) -> float:
         """The share of the batch that is done after a task."""
         done = (

@@ -9,10 +9,8 @@ from bpetok.engine.batch import Batch, Task
 from bpetok.engine.workspace import Piece, Plan
 from bpetok.native import I32, I64
 
-# The output is sized from the codes per character so far, with a margin. The start of a batch may
-# not be typical of it, so a large one grows in steps, from a code for each four characters.
-MARGIN, GROWTH = 1.2, 1.3
-SMALL_OUTPUT = 2**23
+# The output is sized from the codes that are expected. To enlarge it may take a copy.
+MARGIN = 1.15
 
 
 class Encoded(NamedTuple):
@@ -24,7 +22,9 @@ class Encoded(NamedTuple):
 
 
 class Collector:
-    def __init__(self, batch: Batch, plan: Plan, keeps_codes: bool) -> None:
+    def __init__(self, batch: Batch, plan: Plan, keeps_codes: bool, expected: int) -> None:
+        """`expected` is about how many codes there will be, or 0 to judge by the first task."""
+        self._expected = expected
         self._batch, self._keeps_codes, self._traced = batch, keeps_codes, plan.traced
         self._values, self._spans = np.empty(0, np.int32), np.empty((0, 2), np.int64)
         self._offsets = np.zeros(len(batch.texts) + 1, np.int64)
@@ -57,8 +57,8 @@ class Collector:
             self._spans[start:end] = piece.spans
 
     def _make_room(self, needed: int, progress: float) -> None:
-        estimate = int(needed / progress * (1 if progress == 1 else MARGIN))
-        size = min(estimate, max(int(needed * GROWTH), SMALL_OUTPUT, self._batch.size // 4))
+        expected = self._expected if needed < self._expected else needed / progress
+        size = needed if progress == 1 else int(expected * MARGIN)
         if len(self._values):
             self._resize(size)
             return

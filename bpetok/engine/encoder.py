@@ -28,6 +28,8 @@ from bpetok.model.description import Model
 # Less text than this is done before another thread could start and warm its cache.
 CHARACTERS_PER_THREAD = 2**17
 MOST_REMEMBERED = 64
+WORTH_SAMPLING, SAMPLES, SAMPLE_CHARACTERS = 2**21, 64, 64
+NO_FRAME = Frame(between=np.zeros(0, np.int32))
 NO_TOKENS: frozenset[str] = frozenset()
 
 
@@ -101,7 +103,7 @@ class Engine:
         """How to encode: which special tokens match, with the template, and with offsets."""
         key = allowed, framed, traced, purpose
         if (plan := self._plans.get(key)) is None:
-            frame = _frame(self.model) if framed else Frame(between=np.zeros(0, np.int32))
+            frame = _frame(self.model) if framed else NO_FRAME
             plan = _remember(self._plans, key, Plan(self.rules(allowed, purpose), frame, traced))
         return plan
 
@@ -145,7 +147,7 @@ class Engine:
         if is_quick and (result := self.encode_short(items, plan)):
             return result
         batch = texts if isinstance(texts, Batch) else Batch(items)
-        collector = Collector(batch, plan, keeps_codes)
+        collector = Collector(batch, plan, keeps_codes, self._expected_codes(batch, plan))
         useful = 1 if plan.rules.splits_in_python else batch.size // CHARACTERS_PER_THREAD
         count = min(useful, threads or thread_count()) if useful > 1 else 1
 
@@ -159,6 +161,17 @@ class Engine:
         size = min(TASK_CHARACTERS, batch.size // (4 * count)) if count > 1 else TASK_CHARACTERS
         share(batch.tasks(plan.rules, size), work, count)
         return collector.result()
+
+    def _expected_codes(self, batch: Batch, plan: Plan) -> int:
+        """An estimate for a large batch, whose start may not be typical of it; or else 0."""
+        if batch.size < WORTH_SAMPLING:
+            return 0
+        sample = batch.sample(SAMPLES, SAMPLE_CHARACTERS)
+        encoded = self.encode_short(sample, plan._replace(frame=NO_FRAME, traced=False))
+        if encoded is None:
+            return 0
+        per_character = len(encoded.values) / (sum(map(len, sample)) + 1)
+        return int(per_character * batch.size) + len(plan.frame.between) * len(batch.texts)
 
     def _run(self, space: Workspace, batch: Batch, task: Task, continues: bool) -> Piece:
         piece = space.run(batch, task, continues)

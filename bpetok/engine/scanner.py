@@ -17,20 +17,20 @@ from bpetok.kernels.strings import WIDE_RUN, trace_string
 from bpetok.kernels.utf8 import NO_ROOM, PADDING, Text
 from bpetok.limits import MAX_BLOCK_BYTES
 
-# The system gives a buffer memory only as far as it is written, so a short text costs little.
-USUAL_CAPACITY, USUAL_WORDS = 5 * BLOCK_CHARACTERS, 2 * BLOCK_CHARACTERS
+# A character takes up to four. The rest is for a block that runs on to the next place to cut.
+BYTES_PER_CHARACTER = 5
 
 
 class Scanner:
     """`for scan in scanner.blocks(batch, task)` leaves each block's words in `scan`."""
 
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: Rules, characters: int = BLOCK_CHARACTERS) -> None:
         leads, lead_points = np.empty((2, 2 * MOST_LEADS), np.int32)
         scratch = Scratch(text=Text(), leads=leads, lead_points=lead_points)
         self.scan = Scan(text=Text(), scratch=scratch, lanes=np.empty(WIDE_RUN, np.uint32))
         self.gathered = Text()
         self.scan.rules = self.rules = rules
-        self.allocate()
+        self.allocate_for(characters)
 
     def follow(self, rules: Rules, traced: bool = False) -> None:
         """Use these rules from now on, and keep each byte's origin if `traced`."""
@@ -38,7 +38,11 @@ class Scanner:
         self.scan.trace = trace_string.address if traced else 0
         self._fit_rules()
 
-    def allocate(self, capacity: int = USUAL_CAPACITY, words: int = USUAL_WORDS) -> None:
+    def allocate_for(self, characters: int) -> None:
+        """Make room for ordinary blocks of this many characters."""
+        self.allocate(BYTES_PER_CHARACTER * characters, 2 * characters)
+
+    def allocate(self, capacity: int, words: int) -> None:
         """Make room for blocks of this many bytes and words."""
         self.capacity, self.word_capacity = capacity, words
         scan, size = self.scan, capacity + PADDING
@@ -63,7 +67,8 @@ class Scanner:
         complete(self.rules.chain, self.rules.steps)
         needed, self.scan.needed = self.scan.needed, 0
         if needed == MORE_WORDS:
-            self.allocate(self.capacity, 4 * self.word_capacity)
+            # Each try reads the whole block again, so a huge one goes near its size at once.
+            self.allocate(self.capacity, max(3 * self.word_capacity, self.scan.text.size // 3 + 1))
             return
         if max(needed, self.capacity + 1) > MAX_BLOCK_BYTES:
             raise BpetokError(
@@ -75,8 +80,8 @@ class Scanner:
 
     def release(self) -> None:
         """Give back what an unusual text made the buffers grow to."""
-        if self.capacity > 4 * USUAL_CAPACITY:
-            self.allocate()
+        if self.capacity > 4 * BYTES_PER_CHARACTER * BLOCK_CHARACTERS:
+            self.allocate_for(BLOCK_CHARACTERS)
 
     def begin(self, batch: Batch, task: Task, continues: bool = False) -> None:
         scan = self.scan

@@ -1,6 +1,5 @@
 """One thread's buffers and word caches for encoding."""
 
-import math
 import sys
 from typing import NamedTuple
 
@@ -11,7 +10,7 @@ from bpetok.engine.caches import enlarged, new_cache
 from bpetok.engine.encoding import Encoding
 from bpetok.engine.merger import new_chains
 from bpetok.engine.rules import Rules
-from bpetok.engine.scanner import USUAL_CAPACITY, USUAL_WORDS, Scanner
+from bpetok.engine.scanner import Scanner
 from bpetok.engine.steps import complete
 from bpetok.engine.tables import scattered_zeros
 from bpetok.kernels import cache
@@ -28,6 +27,7 @@ from bpetok.kernels.locate import Locating, locate_codes
 from bpetok.kernels.merge import Chains
 from bpetok.kernels.parts import Cutting
 from bpetok.kernels.recall import DEFER_ALL
+from bpetok.kernels.scan import BLOCK_CHARACTERS
 from bpetok.kernels.utf8 import PADDING
 from bpetok.native import I32, I64, U8
 
@@ -70,10 +70,10 @@ class Workspace(Scanner):
         self.address, self._buckets = self.work.address, FEWEST_BUCKETS
         self.fits = _characters_for(FEWEST_BUCKETS)
         self.locating = Locating(spans=np.empty(0, np.int64))
-        super().__init__(plan.rules)
+        super().__init__(plan.rules, self.fits)
         self.work.scan, self.work.gathered = self.scan, self.gathered
         self.work.locating = self.locating.address
-        self._allocate_output(USUAL_OUTPUT)
+        self._allocate_output(self.capacity)
         self._allocate_offsets(USUAL_TEXTS)
         self.adopt(plan)
 
@@ -90,7 +90,7 @@ class Workspace(Scanner):
             if len(self.locating.spans) < 2 * len(self.codes):
                 self.locating.spans = np.empty(2 * len(self.codes), np.int64)
 
-    def allocate(self, capacity: int = USUAL_CAPACITY, words: int = USUAL_WORDS) -> None:
+    def allocate(self, capacity: int, words: int) -> None:
         super().allocate(capacity, words)
         work, scan = self.work, self.scan
         first_parts, part_starts, part_ends = np.empty((3, words + PADDING), np.int32)
@@ -133,6 +133,9 @@ class Workspace(Scanner):
             wanted *= 2
         if wanted == self._buckets:
             return
+        if self._buckets == FEWEST_BUCKETS:  # the buffers start small too
+            self.allocate_for(BLOCK_CHARACTERS)
+            self._allocate_output(USUAL_OUTPUT)
         self._buckets, self.fits = wanted, _characters_for(wanted)
         shares_cache = work.part_cache is work.word_cache
         work.word_cache = enlarged(work.word_cache, wanted)
@@ -146,12 +149,13 @@ class Workspace(Scanner):
             self._allocate_offsets(2 * (task.last - task.first + 1))
         while status := self._attempt(batch, task, continues):
             if status == OUTPUT_FULL:
-                self._allocate_output(4 * len(self.codes))
+                self._allocate_output(max(4 * len(self.codes), 2 * self.scan.text.size))
             else:
                 self.grow()
-        self.fit_caches()
         spans = self.spans(work.size) if self.plan.traced else NO_SPANS
-        return Piece(self.codes[: work.size], work.text_ends[: work.text_count], spans)
+        piece = Piece(self.codes[: work.size], work.text_ends[: work.text_count], spans)
+        self.fit_caches()
+        return piece
 
     def spans(self, count: int) -> I64:
         return self.locating.spans[: 2 * count].reshape(-1, 2)

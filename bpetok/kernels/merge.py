@@ -207,13 +207,15 @@ def _finish_word(merger: Merger, chains: Chains, place: int, found: Lookup, miss
 
 
 @inline
-def _lift(chains: Chains, base: int, level: int, node: int) -> None:
-    """Set a node of the tree to the least key below it, with the node's own lane."""
+def _lift(chains: Chains, base: int, level: int, node: int) -> bool:
+    """Set a node to the least key below it, with the node's own lane. Says whether it changed."""
     if level == 0:
         key = least(chains.keys, base + (node << LANE_BITS))
     else:
         key = least(chains.tree, chains.levels[level - 1] + (node << LANE_BITS))
-    chains.tree[chains.levels[level] + node] = key & ~LANE | node & LANE
+    old: int = chains.tree[chains.levels[level] + node]
+    chains.tree[chains.levels[level] + node] = key = key & ~LANE | node & LANE
+    return key != old
 
 
 @kernel
@@ -229,9 +231,10 @@ def merge_long(merger: Merger, chains: Chains, base: int, ring: int) -> int:
             chains.tree[free + node] = NO_MERGE
         free += (nodes | LANE) + 1
         depth += 1
+    level, node = depth - 1, 0
     while chains.tree[chains.levels[depth - 1]] < NO_MERGE:
-        node = 0
-        for level in range(depth - 2, -1, -1):
+        while level:
+            level -= 1
             node <<= LANE_BITS
             node |= least(chains.tree, chains.levels[level] + node) & LANE
         key = least(chains.keys, base + (node << LANE_BITS))
@@ -239,12 +242,16 @@ def merge_long(merger: Merger, chains: Chains, base: int, ring: int) -> int:
         left = chains.before[place] - base >> LANE_BITS
         right = chains.after[place] - base >> LANE_BITS
         set_keys(merger, chains, _merge_at(merger, chains, place, key >> LANE_BITS, ring, 0))
-        for level in range(depth):
-            _lift(chains, base, level, node)
+        # Above the first level that does not change, the way down stays the same.
+        while True:
+            changed = _lift(chains, base, level, node)
             if left != node:
-                _lift(chains, base, level, left)
+                changed |= _lift(chains, base, level, left)
             if right != node:
-                _lift(chains, base, level, right)
+                changed |= _lift(chains, base, level, right)
+            if not changed or level == depth - 1:
+                break
+            level += 1
             left, node, right = left >> LANE_BITS, node >> LANE_BITS, right >> LANE_BITS
     return 0
 

@@ -88,3 +88,17 @@ def test_sizes_that_cannot_work_are_refused(gpt2, framed):
         framed.chunk("a", 6, overlap=4)
     with pytest.raises(BpetokError, match="Pass max_tokens"):
         framed.replace(context_size=None).chunk("a")
+
+
+@pytest.mark.parametrize("overlap", [0, 5])
+def test_chunks_do_not_depend_on_how_much_text_is_looked_at(gpt2, monkeypatch, overlap):
+    text = "One two, three. 龍の茶🫖 naïve\n\n" * 40 + "x" * 900 + " the end.\n" * 50
+    whole = checked_chunks(gpt2, text, 16, overlap)
+    monkeypatch.setattr("bpetok.sequences.chunks.WINDOW", 7)
+    monkeypatch.setattr("bpetok.sequences.chunks.CHUNKS_PER_WINDOW", 1)
+    assert checked_chunks(gpt2, text, 16, overlap) == whole
+
+
+def test_an_unknown_symbol_far_into_a_text_is_named_with_its_place(framed):
+    with pytest.raises(BpetokError, match="at index 120000 of the text"):
+        framed.chunk("abc " * 30_000 + "?", 100)

@@ -46,7 +46,7 @@ def test_offsets_must_rise_from_zero_to_the_length(offsets):
 
 
 def test_offsets_that_were_changed_never_reach_a_kernel(vowels):
-    rows = vowels.encode(["a", "b"])
+    rows = vowels.encode(["a", "b"] * 100)
     rows.offsets[1] = 10**9
     with pytest.raises(BpetokError, match="offsets"):
         vowels.decode(rows)
