@@ -22,6 +22,7 @@ _SOURCES = (
     "formats/huggingface/*.py",
     "model/*.py",
     "patterns/*.py",
+    "pretokenizers/*.py",
 )
 
 

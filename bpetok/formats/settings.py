@@ -29,6 +29,7 @@ from bpetok.pretokenizers.kinds import (
     Pretokenizer,
     Split,
     check_pretokenizer,
+    restored,
 )
 from bpetok.pretokenizers.mecab import Mecab
 
@@ -135,9 +136,7 @@ def _pretokenizer(node: Node, trusted: bool = False) -> Any:
             kind = Pattern if name == "Pattern" else Split
             if not trusted:
                 return _record(node, kind)
-            step = object.__new__(kind)
-            vars(step).update({field.name: node[field.name].value for field in fields(kind)})
-            return step
+            return restored(kind, **{field.name: node[field.name].value for field in fields(kind)})
         case "Mecab":
             return Mecab(*(node[field.name].get(str, "") or None for field in fields(Mecab)))
         case "Chain":

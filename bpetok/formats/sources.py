@@ -1,7 +1,6 @@
 """Work out what a source is: which format a file or folder holds, or which repository it names."""
 
 import codecs
-import difflib
 import re
 from pathlib import Path
 from typing import Any
@@ -34,6 +33,8 @@ def fetch(source: Any, built_in: tuple[str, ...]) -> Path:
         from bpetok.formats.huggingface import hub
 
         return hub.download(source)
+    import difflib
+
     close = difflib.get_close_matches(str(source).lower(), built_in, 1)
     raise FileNotFoundError(
         f"There is no file, folder or built-in tokenizer named {source}. "

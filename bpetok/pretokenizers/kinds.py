@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, Literal, TypeAlias, TypeVar, get_args
 
 from bpetok.errors import BpetokError, check_choice, check_flag, check_text, quoted, wrong_type
 from bpetok.patterns import check_pattern
@@ -145,6 +145,19 @@ def check_pretokenizer(value: Any) -> Pretokenizer:
     return pretokenizer
 
 
+Step = TypeVar("Step", bound=Pattern | Split)
+
+
+def restored(kind: type[Step], **fields: Any) -> Step:
+    """A step from fields that were checked before, as unpickling makes one.
+
+    Checking a pattern imports `regex`, which a start from the cache does not otherwise need.
+    """
+    step = object.__new__(kind)
+    vars(step).update(fields)
+    return step
+
+
 def splits_of(pretokenizer: Pretokenizer) -> tuple[Split, ...] | WordFunction:
     """The splits that a pretokenizer makes in turn, or its function. Shaping is left out."""
     match pretokenizer:
@@ -155,7 +168,8 @@ def splits_of(pretokenizer: Pretokenizer) -> tuple[Split, ...] | WordFunction:
         case str(name):
             return splits_of(Pattern(PATTERNS[name], keep_gaps=name not in ("bert", "whitespace")))
         case Pattern(regex, keep_gaps):
-            return (Split(regex) if keep_gaps else Split(regex, behavior="removed", invert=True),)
+            behavior = "isolated" if keep_gaps else "removed"
+            return (restored(Split, regex=regex, behavior=behavior, invert=not keep_gaps),)
         case Split():
             return (pretokenizer,)
         case Chain(steps):

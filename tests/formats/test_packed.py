@@ -38,18 +38,16 @@ def test_a_damaged_entry_is_built_again(cache, tmp_path):
     assert read_model(path).mergelist == (("a", "b"),)
 
 
-def test_a_pattern_comes_back_from_the_cache_without_importing_regex(cache, tmp_path):
-    chain = Chain([Pattern("a+", keep_gaps=False), Split("b", behavior="removed", invert=True)])
+def test_a_start_from_the_cache_does_not_import_regex_for_a_pattern(tmp_path):
+    chain = Chain([Pattern("a+", keep_gaps=False), Split("a{2}", behavior="removed", invert=True)])
     path = save_quietly(byte_tokenizer(pretokenizer=chain), tmp_path / "own.json")
-    assert read_model(path).pretokenizer == chain
     script = """
-import sys
-from bpetok.formats import packed, read_model
-packed.LEAST_BYTES = 0
-read_model(sys.argv[1])
-print("regex" in sys.modules)
+import sys, bpetok.formats.packed
+bpetok.formats.packed.LEAST_BYTES = 0
+print(bpetok.load(sys.argv[1]).encode("b aaa"), "regex" in sys.modules)
 """
-    assert subprocess.check_output([sys.executable, "-c", script, path]).strip() == b"False"
+    outputs = [subprocess.check_output([sys.executable, "-c", script, path]) for _ in range(2)]
+    assert outputs[1].strip() == b"[97 97] False"
 
 
 def test_a_warm_load_makes_no_object_for_each_token_and_imports_nothing_heavy(vocab_dir):
