@@ -127,6 +127,9 @@ def encode_block(work: Work) -> int:
     """Append the codes of the block that has been read. Returns 0, NO_ROOM or OUTPUT_FULL."""
     words, frame = work.words, work.frame
     data, starts = words.data, words.starts
+    # A block seldom has more codes than bytes. Asking now spares merging a huge one twice.
+    if work.size + work.scan.text.size > len(work.codes) - PADDING:
+        return OUTPUT_FULL
     words.count = work.scan.count
     if answer_directly(work, work.word_cache, words, work.encoding.defers) == NO_ROOM:
         return NO_ROOM
