@@ -68,7 +68,7 @@ class DecodeTable:
         codes = vocabulary.numbers + base
         others = [*codes[model.is_ordinary & ~is_plain].tolist(), *self._literals]
         rendered = Strings.of([self.render(code) for code in others])
-        slots = scattered_zeros((len(self._positions) + 1) * SLOT_BYTES, np.uint8)
+        slots = scattered_zeros(len(self._positions) * SLOT_BYTES, np.uint8)
         slots = slots.reshape(-1, SLOT_BYTES)
         slots[:, TAG] = UNUSED
         slots[codes[is_plain]] = slot_rows(contents.strings)[is_plain]

@@ -3,39 +3,58 @@
 from bpetok.kernels.slots import LONG, SLOT_BYTES, TAG, Slots, long_string
 from bpetok.kernels.utf8 import NO_ROOM
 from bpetok.limits import MAX_CODE
-from bpetok.native import I32, I64, U8, Struct, kernel
+from bpetok.native import I32, I64, U8, Struct, inline, kernel
 from bpetok.native.builtin import Python, decline, type_of
-from bpetok.native.primitives import call, copy, copy16, i32_at, i64_at, part, prefetch, shift_right
+from bpetok.native.primitives import call, copy, copy16, i32_at, i64_at, likely, part, prefetch
 from bpetok.native.structs import ARRAY_OFFSET, DATA, DESCRIPTOR, DIMENSIONS, SHAPE, STRIDES
 
 UNUSED = 0xFE  # the tag of a code that no token has
 BAD_CODE = -2
-AHEAD = 24
+AHEAD = 48
 LIST_SIZE, LIST_ITEMS = 0, 1  # the fields after a list's object header
+
+
+@inline
+def _copy_short(
+    slots: U8, codes: I32, index: int, stop: int, data: U8, size: int, ahead: int
+) -> tuple[int, int]:
+    """Copy tokens for as long as each fits its slot. Returns the next index and the new size."""
+    while index < stop:
+        slot = (codes[index] & 0xFFFF_FFFF) * SLOT_BYTES
+        if not likely(slot < len(slots)):
+            break
+        length = slots[slot + TAG]
+        if not likely(length < UNUSED):
+            break
+        if ahead:
+            prefetch(slots, codes[index + ahead] * SLOT_BYTES)
+        copy16(data, size, slots, slot)
+        size += length
+        index += 1
+    return index, size
 
 
 @kernel
 def decode_codes(table: Slots, codes: I32, data: U8) -> int:
     """Write the tokens' bytes. Returns their length, NO_ROOM or BAD_CODE."""
     slots = table.slots
-    last = len(slots) // SLOT_BYTES - 1  # is UNUSED, and takes all codes out of range
     spare = len(data) - SLOT_BYTES * len(codes)
     if spare < 0:
         return NO_ROOM
-    size = 0
-    for index in range(len(codes)):
-        slot = min(shift_right(codes[index] << 32, 32), last) * SLOT_BYTES
-        prefetch(slots, codes[min(index + AHEAD, len(codes) - 1)] * SLOT_BYTES)
-        length = slots[slot + TAG]
-        copy16(data, size, slots, slot)
-        if length >= UNUSED:
-            if length != LONG:
+    index = size = 0
+    while index < len(codes):
+        index, size = _copy_short(slots, codes, index, len(codes) - AHEAD, data, size, AHEAD)
+        index, size = _copy_short(slots, codes, index, len(codes), data, size, 0)
+        if index < len(codes):
+            slot = codes[index] * SLOT_BYTES
+            if not 0 <= slot < len(slots) or slots[slot + TAG] != LONG:
                 return BAD_CODE
             start, length = long_string(slots, slot)
-            if size + length > spare + SLOT_BYTES * (index + 1):
+            index += 1
+            if size + length > spare + SLOT_BYTES * index:
                 return NO_ROOM
             copy(data, size, table.overflow, start, length)
-        size += length
+            size += length
     return size
 
 

@@ -3,7 +3,8 @@
 Each row is a new process. "allocated" is all that was asked for, and "resident" the pages that
 were touched. "kept" stays with the tokenizer afterwards: its word caches and buffers. The ratios
 are to the output: "passing" is the allocated peak less what is kept, and "in all" is the resident
-peak, caches included. Texts that are too short are repeated.
+peak, caches included. A large cache's table is mapped apart, so only "resident" counts it. Texts
+that are too short are repeated.
 """
 
 import numpy as np

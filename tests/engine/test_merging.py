@@ -35,7 +35,7 @@ def test_random_vocabularies_encode_as_the_oracle_does(unit, rng):
 @given(randoms)
 def test_long_words_merge_as_the_oracle_does(rng):
     tokenizer, oracle, letters = random_case(rng, pretokenizer="none", on_unknown="skip")
-    for length in (30, 31, 32, 33, 64, 65, 260):
+    for length in (14, 15, 16, 17, 31, 32, 33, 64, 65, 260):
         word = "".join(rng.choices(letters[:3], k=length))
         assert tokenizer.encode(word).tolist() == oracle.encode(word), word
 
