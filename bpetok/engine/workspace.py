@@ -32,7 +32,7 @@ from bpetok.kernels.utf8 import PADDING
 from bpetok.native import I32, I64, U8
 
 # A cache starts at 96 KB and grows with the words it meets, to 24 MB. A thread has one or two.
-FEWEST_BUCKETS, SMALL_BUCKETS, MOST_BUCKETS = 2**10, 2**14, 2**18
+FEWEST_BUCKETS, SMALL_BUCKETS, MOST_BUCKETS = 2**10, 2**16, 2**18
 WORDS_PER_ROOT = 30
 USUAL_OUTPUT, USUAL_TEXTS = 2**20, 2**10
 NO_SPANS = np.empty((0, 2), np.int64)

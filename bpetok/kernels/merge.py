@@ -20,7 +20,7 @@ from bpetok.kernels.pairs import (
 from bpetok.kernels.utf8 import LEAD, is_ascii, read_character
 from bpetok.native import I32, I64, U8, Struct, inline, kernel
 from bpetok.native.lanes import LANES, set_bits, store_lanes
-from bpetok.native.primitives import LEAST_LANES, choose, least, load64, prefetch
+from bpetok.native.primitives import LEAST_LANES, MASK_BYTES, choose, least, load64, prefetch
 
 LANE_BITS = 4
 LANE = LEAST_LANES - 1
@@ -147,13 +147,13 @@ def _link(chains: Chains, base: int, ring: int) -> None:
 @inline
 def _start_ascii(merger: Merger, chains: Chains, data: U8, at: int, length: int, base: int) -> bool:
     """Write the symbols and keys of a short ASCII word. Returns False if it is no such word."""
-    if length >= LEAST_LANES or not len(merger.ascii_keys) or not is_ascii(data, at, length):
+    if length > MASK_BYTES or not len(merger.ascii_keys) or not is_ascii(data, at, length):
         return False
     unknown = 0
     for lane in range(length):
         pair = load64(data, at + lane) & 0x7F7F
         chains.symbols[base + lane] = symbol = merger.byte_symbols[pair & 0xFF]
-        chains.keys[base + lane] = merger.ascii_keys[pair] | lane
+        chains.keys[base + lane] = merger.ascii_keys[pair] | lane & LANE
         unknown |= symbol
     return unknown >= 0
 
