@@ -1,7 +1,6 @@
 """Blocks of text to codes, with the tokens that go around each document."""
 
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import groupby
 from typing import TYPE_CHECKING
@@ -10,7 +9,7 @@ import numpy as np
 
 from bpetok.corpus.parts import Part
 from bpetok.corpus.reading import Block, Reader
-from bpetok.corpus.spreading import spread
+from bpetok.corpus.spreading import with_helpers
 from bpetok.engine.collector import Encoded
 from bpetok.engine.threads import thread_count
 from bpetok.errors import BpetokError, quoted
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
     from bpetok.tokenizer import BpeTokenizer
 
 # Small enough that a block is still in the processor's cache at each step from reading to writing.
-BLOCK_BYTES = 2**18
+BLOCK_BYTES = 2**19
 # A longer block is encoded by itself, on the engine's threads, so that few are in memory at once.
 LARGE_BYTES = 2**21
 
@@ -42,14 +41,9 @@ class DocumentEncoder:
         # A pretokenizer in Python gains nothing from threads, and need not be safe with them.
         threads = 1 if plan.rules.splits_in_python else thread_count()
         blocks = reader.blocks(share, self.last_cut, BLOCK_BYTES)
-        with ThreadPoolExecutor(threads, "bpetok") as pool:
-            for is_large, run in groupby(blocks, _is_large):
-                yield from spread(
-                    lambda block: (block, self._encode(block, plan)),
-                    run,
-                    None if is_large or threads == 1 else pool,
-                    ahead=4 * threads,
-                )
+        for is_large, run in groupby(blocks, _is_large):
+            helpers = 0 if is_large else threads - 1
+            yield from with_helpers(lambda block: (block, self._encode(block, plan)), run, helpers)
 
     def _encode(self, block: Block, plan: "Plan") -> Encoded:
         try:

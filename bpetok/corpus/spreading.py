@@ -1,4 +1,4 @@
-"""Running a job on each share, here or on an executor's workers."""
+"""Running a job on each item in turn: here, on a few threads, or on an executor's workers."""
 
 import functools
 import os
@@ -8,7 +8,7 @@ import threading
 import zlib
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from bpetok.corpus.files import InputFile, check_no_pipes
@@ -19,6 +19,7 @@ Result = TypeVar("Result")
 
 # Tasks submitted and not yet collected. It bounds the results and job copies that wait in memory.
 MAX_PENDING = 256
+QUEUED = 3  # items for each helping thread
 
 _unpacking = threading.Lock()
 
@@ -38,13 +39,11 @@ def spread(
     job: Callable[[Item], Result],
     items: Iterable[Item],
     executor: Executor | None,
-    ahead: int = MAX_PENDING,
 ) -> Generator[Result, None, None]:
     """Yield `job(item)` for each item, in order. Closing the generator cancels what is left.
 
-    At most `ahead` items are in hand at once. A worker process unpickles the job once and keeps it,
-    with whatever the job has compiled. A cluster may run an item again after losing a worker, so
-    that must be harmless.
+    A worker process unpickles the job once and keeps it, with whatever the job has compiled. A
+    cluster may run an item again after losing a worker, so that must be harmless.
     """
     if executor is None:
         yield from map(job, items)
@@ -53,7 +52,7 @@ def spread(
     pending: deque[Future[Result]] = deque()
     try:
         for item in items:
-            if len(pending) == ahead:
+            if len(pending) == MAX_PENDING:
                 yield pending.popleft().result()
             # Bound into the function, the item is safe from Dask's search of arguments for tasks.
             pending.append(executor.submit(functools.partial(portable.run, item)))
@@ -62,6 +61,37 @@ def spread(
     finally:
         for future in pending:
             future.cancel()
+
+
+def with_helpers(
+    job: Callable[[Item], Result], items: Iterable[Item], helpers: int
+) -> Generator[Result, None, None]:
+    """Yield `job(item)` for each item, in order, from this thread and some more.
+
+    This thread takes an item whenever the helpers have enough. If it only waited for them, there
+    would be more threads than processors, and each would often stop while it holds the GIL.
+    """
+    pending: deque[Future[Result]] = deque()
+    with ThreadPoolExecutor(max(helpers, 1), "bpetok") as pool:
+        for item in items:
+            if sum(not future.done() for future in pending) < QUEUED * helpers:
+                pending.append(pool.submit(job, item))
+            else:
+                pending.append(_done_here(job, item))
+            while pending and (pending[0].done() or len(pending) > 2 * QUEUED * helpers):
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
+def _done_here(job: Callable[[Item], Result], item: Item) -> Future[Result]:
+    """A failure waits for its turn, so that the first item to fail is the one reported."""
+    future: Future[Result] = Future()
+    try:
+        future.set_result(job(item))
+    except Exception as error:
+        future.set_exception(error)
+    return future
 
 
 class _PortableJob:

@@ -1,4 +1,5 @@
 import functools
+import itertools
 import multiprocessing
 import os
 import threading
@@ -11,7 +12,7 @@ import bpetok
 from bpetok import BpetokError, encode_files
 from bpetok.cli import main
 from bpetok.corpus.reading import Reader
-from bpetok.corpus.spreading import spread
+from bpetok.corpus.spreading import spread, with_helpers
 from bpetok.corpus.token_counts import count_tokens
 from tests.corpus.support import (
     corpus_bytes,
@@ -61,8 +62,9 @@ class CountsItsCalls:
         return item, os.getpid(), self.calls.index(item)
 
 
-def test_results_come_in_order_and_each_worker_keeps_one_job(executor):
-    results = list(spread(CountsItsCalls(), range(20), executor, ahead=5))
+def test_results_come_in_order_and_each_worker_keeps_one_job(executor, monkeypatch):
+    monkeypatch.setattr("bpetok.corpus.spreading.MAX_PENDING", 5)
+    results = list(spread(CountsItsCalls(), range(20), executor))
     assert [item for item, _, _ in results] == list(range(20))
     # A job that was unpickled again would start counting again.
     assert len({(process, call) for _, process, call in results}) == 20
@@ -156,3 +158,16 @@ def test_a_cluster_that_loses_a_worker_mid_job_writes_the_same_bytes(client, sou
     assert corpus_bytes(tmp_path / "out") == corpus_bytes(tmp_path / "alone")
     client.wait_for_workers(2, timeout=60)
     assert len(processes - set(client.run(os.getpid).values())) == 1
+
+
+@pytest.mark.parametrize("helpers", [0, 1, 5])
+def test_helping_threads_keep_the_order_and_report_the_first_failure(helpers):
+    def job(item):
+        if item >= 50:
+            raise ValueError(f"item {item}")
+        return -item
+
+    results = []
+    with pytest.raises(ValueError, match="item 50"):
+        results.extend(with_helpers(job, itertools.count(), helpers))
+    assert results == [-item for item in range(50)]
