@@ -33,6 +33,12 @@ class Collector:
         self._turn = 0
         self._early: dict[int, tuple[Task, Piece]] = {}
 
+    def free_room(self) -> I32:
+        """Where the next piece's codes belong. NumPy skips the copy of codes that are there."""
+        if not len(self._values):
+            self._make_room(0, 0)
+        return self._values[self._size :]
+
     def add(self, number: int, task: Task, piece: Piece) -> None:
         """Take a piece, whose buffers are free again on return."""
         if number != self._turn:
@@ -66,7 +72,7 @@ class Collector:
         self._spans = np.empty((size * self._traced, 2), np.int64)
 
     def _resize(self, size: int) -> None:
-        # In place: no view of either array outlives a call.
+        # In place: no view of either array is used after this.
         self._values.resize(size * self._keeps_codes, refcheck=False)
         self._spans.resize((size * self._traced, 2), refcheck=False)
 

@@ -16,7 +16,7 @@ from bpetok.engine.rules import Rules
 from bpetok.engine.scanner import Scanner
 from bpetok.engine.threads import share, thread_count
 from bpetok.engine.words import rewritten, words_of
-from bpetok.engine.workspace import NO_SPANS, Piece, Plan, Workspace
+from bpetok.engine.workspace import NO_SPANS, Plan, Workspace
 from bpetok.errors import BpetokError, quoted
 from bpetok.kernels.encode import Frame
 from bpetok.kernels.short import encode_strings
@@ -147,19 +147,31 @@ class Engine:
         if is_quick and (result := self.encode_short(items, plan)):
             return result
         batch = texts if isinstance(texts, Batch) else Batch(items)
-        collector = Collector(batch, plan, keeps_codes, self._expected_codes(batch, plan))
+        return self._encode_in_tasks(batch, plan, continues, keeps_codes, threads)
+
+    def _encode_in_tasks(
+        self, batch: Batch, plan: Plan, continues: bool, keeps_codes: bool, threads: int | None
+    ) -> Encoded:
+        expected = self._expected_codes(batch, plan) if keeps_codes else 0
+        collector = Collector(batch, plan, keeps_codes, expected)
         useful = 1 if plan.rules.splits_in_python else batch.size // CHARACTERS_PER_THREAD
         count = min(useful, threads or thread_count()) if useful > 1 else 1
+        size = min(TASK_CHARACTERS, batch.size // (4 * count)) if count > 1 else TASK_CHARACTERS
+        # One thread knows where its codes belong, so a task need not fit its own buffer.
+        is_in_place = count == 1 and expected > 0 and not plan.traced
 
         def work(tasks: Iterator[tuple[int, Task]]) -> None:
             space = self.pool.take(plan)
             space.fit_caches(batch.size // count)
             for number, task in tasks:
-                collector.add(number, task, self._run(space, batch, task, continues))
+                room = collector.free_room() if is_in_place else None
+                piece = space.run(batch, task, continues, room)
+                if space.failed:
+                    raise self._unknown_symbol(batch, task, plan, continues)
+                collector.add(number, task, piece)
             self._put_back(space)
 
-        size = min(TASK_CHARACTERS, batch.size // (4 * count)) if count > 1 else TASK_CHARACTERS
-        share(batch.tasks(plan.rules, size), work, count)
+        share(batch.tasks(plan.rules, 4 * size if is_in_place else size), work, count)
         return collector.result()
 
     def _expected_codes(self, batch: Batch, plan: Plan) -> int:
@@ -172,12 +184,6 @@ class Engine:
             return 0
         per_character = len(encoded.values) / (sum(map(len, sample)) + 1)
         return int(per_character * batch.size) + len(plan.frame.between) * len(batch.texts)
-
-    def _run(self, space: Workspace, batch: Batch, task: Task, continues: bool) -> Piece:
-        piece = space.run(batch, task, continues)
-        if space.failed:
-            raise self._unknown_symbol(batch, task, space.plan, continues)
-        return piece
 
     def _put_back(self, space: Workspace) -> None:
         if not space.failed:

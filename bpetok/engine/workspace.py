@@ -142,18 +142,26 @@ class Workspace(Scanner):
         work.part_cache = work.word_cache if shares_cache else enlarged(work.part_cache, wanted)
         work.crowded_at = wanted * 3 // 2 if wanted < MOST_BUCKETS else sys.maxsize
 
-    def run(self, batch: Batch, task: Task, continues: bool) -> Piece:
-        """Encode a task. The template's codes follow each text, with those that open the next."""
+    def run(self, batch: Batch, task: Task, continues: bool, room: I32 | None = None) -> Piece:
+        """Encode a task. The template's codes follow each text, with those that open the next.
+
+        They go to `room` if it is given and holds them.
+        """
         work = self.work
+        if room is not None:
+            work.codes = room
         if len(work.text_ends) < task.last - task.first + 2:
             self._allocate_offsets(2 * (task.last - task.first + 1))
         while status := self._attempt(batch, task, continues):
-            if status == OUTPUT_FULL:
+            if status == OUTPUT_FULL and work.codes is room:
+                work.codes = self.codes
+            elif status == OUTPUT_FULL:
                 self._allocate_output(max(4 * len(self.codes), 2 * self.scan.text.size))
             else:
                 self.grow()
         spans = self.spans(work.size) if self.plan.traced else NO_SPANS
-        piece = Piece(self.codes[: work.size], work.text_ends[: work.text_count], spans)
+        piece = Piece(work.codes[: work.size], work.text_ends[: work.text_count], spans)
+        work.codes = self.codes
         self.fit_caches()
         return piece
 

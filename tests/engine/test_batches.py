@@ -10,6 +10,7 @@ import pytest
 from bpetok import BpeTokenizer, BpetokError
 from bpetok.engine.encoder import SAMPLES, WORTH_SAMPLING
 from bpetok.engine.workspace import USUAL_TEXTS
+from tests.engine.support import threads
 
 LETTERS = string.ascii_lowercase
 
@@ -42,12 +43,18 @@ def test_a_result_is_not_changed_by_the_next_call(letters):
     assert (rows.tolist(), spans.tolist()) == ([[1], [2, 3]], [[[0, 1]], [[0, 1], [2, 3]]])
 
 
-def test_the_output_grows_when_the_sample_misleads(letters):
-    stretch = WORTH_SAMPLING // SAMPLES
-    texts = [" " * 100 + "a " * ((stretch - 100) // 2) + " "] * SAMPLES
-    codes = letters.encode(texts, add_special_tokens=False)
-    assert codes.lengths.tolist() == [(stretch - 100) // 2] * SAMPLES
-    assert (codes.values == 1).all()
+@pytest.mark.parametrize("count", [1, 2])
+@pytest.mark.parametrize("sampled", [0, 1, 8, 64])
+def test_the_output_fits_however_the_sample_misleads(letters, count, sampled):
+    pairs = 2 * WORTH_SAMPLING // SAMPLES // 3
+    with threads(count):
+        codes = letters.encode([("c" * sampled).ljust(64) + "ab " * pairs] * SAMPLES)
+    assert codes.tolist() == [[27, *[3] * sampled, *[1, 2] * pairs, 28]] * SAMPLES
+
+
+def test_a_long_text_may_have_next_to_no_codes(letters):
+    with threads(1):
+        assert letters.encode("a" + " " * 20 * WORTH_SAMPLING + "b").tolist() == [27, 1, 2, 28]
 
 
 def test_an_unknown_symbol_in_the_sample_is_named_with_its_own_place(letters):
