@@ -28,7 +28,7 @@ from bpetok.model.description import Model
 # Less text than this is done before another thread could start and warm its cache.
 CHARACTERS_PER_THREAD = 2**17
 MOST_REMEMBERED = 64
-WORTH_SAMPLING, SAMPLES, SAMPLE_CHARACTERS = 2**21, 64, 64
+WORTH_SAMPLING, SAMPLES, SAMPLE_CHARACTERS = 2**19, 64, 64
 NO_FRAME = Frame(between=np.zeros(0, np.int32))
 NO_TOKENS: frozenset[str] = frozenset()
 

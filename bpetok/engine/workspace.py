@@ -95,7 +95,11 @@ class Workspace(Scanner):
         work, scan = self.work, self.scan
         first_parts, part_starts, part_ends = np.empty((3, words + PADDING), np.int32)
         characters = np.empty(capacity + PADDING, np.int32)
-        work.cutting = Cutting(characters=characters, first_parts=first_parts)
+        work.cutting = Cutting(
+            characters=characters,
+            masks=np.empty(capacity // 4 + PADDING, np.uint8),
+            first_parts=first_parts,
+        )
         work.words = _new_lookup(scan.text.data, scan.starts, scan.ends)
         work.parts = _new_lookup(self.gathered.data, part_starts, part_ends)
         work.words.keeps_positions, work.parts.keeps_positions = bool(work.locate), True

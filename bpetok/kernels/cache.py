@@ -27,7 +27,7 @@ KEY_BYTES = 15
 INLINE_CODES = 4
 SLOT, BUCKET = 4, 8  # in 64-bit cells
 COUNT_SHIFT = 56
-BATCH = 512  # words whose keys are made together
+BATCH = 1024  # words whose keys are made together
 AHEAD = 96  # words whose turn takes about as long as a fetch from memory
 
 # The two masks that cut a key from 16 bytes, by length. A longer word gets a key that never hits.

@@ -32,6 +32,7 @@ from bpetok.native.primitives import count_ones
 
 class Cutting(Struct):
     characters: I32  # where each starts
+    masks: U8  # two for each eight characters: those inside a word, and those that may be joined
     first_parts: I32  # for each word, and one more
 
 
@@ -51,30 +52,40 @@ def _mark_word_ends(parts: Lookup, count: int) -> None:
             parts.ends[part] += 1
 
 
+@inline
+def _find_joins(merger: Merger, data: U8, cutting: Cutting, count: int, cuts: int) -> None:
+    """Fill in the masks. This is a loop of its own so that its many fetches overlap."""
+    characters = cutting.characters
+    earlier = earlier_last_bytes = in_all_lanes(0)
+    for group in range((count + LANES - 1) // LANES):
+        at = load_lanes(characters, group * LANES)
+        length = load_lanes(characters, group * LANES + 1) - at
+        right = packed_at(data, at, length)
+        last_bytes = right >> 8 * length - 8
+        left, left_last_bytes = preceding(earlier, right), preceding(earlier_last_bytes, last_bytes)
+        joins = may_join(merger.junctions, left, left_last_bytes, right) | 1 - cuts
+        cutting.masks[2 * group] = lane_mask((right != TEXT_END) & (length != 0))
+        cutting.masks[2 * group + 1] = lane_mask(joins)
+        earlier, earlier_last_bytes = right, last_bytes
+
+
 @kernel
 def cut_into_parts(merger: Merger, cutting: Cutting, size: int, parts: Lookup, cuts: int) -> int:
     """List the parts of the gathered words, and return how many there are, or NO_ROOM.
 
     If `cuts` is 0, a word is one part. A word that was folded away to nothing has none.
     """
-    data, characters = parts.data, cutting.characters
-    word = opened = closed = cutting.first_parts[0] = 0
-    # These three hold the eight characters before the current ones.
-    earlier = earlier_last_bytes = earlier_inside = in_all_lanes(0)
-    for index in range(0, find_bytes(data, size, LEAD, CONTINUATION, -1, characters), LANES):
+    count = find_bytes(parts.data, size, LEAD, CONTINUATION, -1, cutting.characters)
+    _find_joins(merger, parts.data, cutting, count, cuts)
+    word = opened = closed = inside = cutting.first_parts[0] = 0
+    for group in range((count + LANES - 1) // LANES):
         if opened > len(parts.starts) - PADDING:
             return NO_ROOM
-        at = load_lanes(characters, index)
-        length = load_lanes(characters, index + 1) - at
-        right = packed_at(data, at, length)
-        last_bytes, is_inside = right >> 8 * length - 8, (right != TEXT_END) & (length != 0)
-        left, was_inside = preceding(earlier, right), preceding(earlier_inside, is_inside)
-        joins = may_join(merger.junctions, left, preceding(earlier_last_bytes, last_bytes), right)
-        joins = (joins | 1 - cuts) & was_inside & is_inside
-        earlier, earlier_last_bytes, earlier_inside = right, last_bytes, is_inside
-
-        opens, closes = lane_mask(is_inside ^ joins), lane_mask(was_inside ^ joins)
-        word_ends = lane_mask(is_inside ^ 1)
+        follows_inside = cutting.masks[2 * group] << 1 & 0xFF | inside >> LANES - 1
+        inside = cutting.masks[2 * group]
+        joins = cutting.masks[2 * group + 1] & inside & follows_inside
+        opens, closes, word_ends = inside ^ joins, follows_inside ^ joins, inside ^ 0xFF
+        at = load_lanes(cutting.characters, group * LANES)
         store_lanes(parts.starts, opened, chosen_lanes(at, opens))
         store_lanes(parts.ends, closed, chosen_lanes(at, closes))
         opened_before = opened + count_ones(opens & (1 << set_bits(word_ends)) - 1)

@@ -40,7 +40,7 @@ from bpetok.native.primitives import (
 
 MAX_LONG_BYTES = 256
 PLAIN_BYTES = 32  # an ASCII word of this length or more is worth cutting
-AHEAD = 5  # misses whose turn takes about as long as a fetch from memory
+AHEAD = 10  # misses whose turn takes about as long as a fetch from memory
 KEY_BITS = (1 << COUNT_SHIFT) - 1
 
 # Which misses go by way of their parts. Cutting a short ASCII word seldom finds any.

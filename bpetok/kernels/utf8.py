@@ -125,11 +125,12 @@ def join_origins(first: int, last: int) -> int:
 
 @inline
 def copy_bytes(target: U8, at: int, source: U8, start: int, count: int) -> None:
-    """Copy a short stretch in whole vectors, which may overrun its end by 32 bytes."""
+    """Copy a short stretch in whole vectors, which may overrun its end by 96 bytes."""
     done = 0
     while True:
-        copy32(target, at + done, source, start + done)
-        done += 32
+        for _ in range(3):
+            copy32(target, at + done, source, start + done)
+            done += 32
         if done >= count:
             break
 

@@ -46,7 +46,7 @@ def test_a_result_is_not_changed_by_the_next_call(letters):
 @pytest.mark.parametrize("count", [1, 2])
 @pytest.mark.parametrize("sampled", [0, 1, 8, 64])
 def test_the_output_fits_however_the_sample_misleads(letters, count, sampled):
-    pairs = 2 * WORTH_SAMPLING // SAMPLES // 3
+    pairs = 6 * WORTH_SAMPLING // SAMPLES // 3
     with threads(count):
         codes = letters.encode([("c" * sampled).ljust(64) + "ab " * pairs] * SAMPLES)
     assert codes.tolist() == [[27, *[3] * sampled, *[1, 2] * pairs, 28]] * SAMPLES
@@ -54,7 +54,7 @@ def test_the_output_fits_however_the_sample_misleads(letters, count, sampled):
 
 def test_a_long_text_may_have_next_to_no_codes(letters):
     with threads(1):
-        assert letters.encode("a" + " " * 20 * WORTH_SAMPLING + "b").tolist() == [27, 1, 2, 28]
+        assert letters.encode("a" + " " * 80 * WORTH_SAMPLING + "b").tolist() == [27, 1, 2, 28]
 
 
 def test_an_unknown_symbol_in_the_sample_is_named_with_its_own_place(letters):
