@@ -16,7 +16,7 @@ from bpetok.engine.rules import Rules
 from bpetok.engine.scanner import Scanner
 from bpetok.engine.threads import share, thread_count
 from bpetok.engine.words import rewritten, words_of
-from bpetok.engine.workspace import NO_SPANS, Plan, Workspace
+from bpetok.engine.workspace import NO_SPANS, Piece, Plan, Workspace
 from bpetok.errors import BpetokError, quoted
 from bpetok.kernels.encode import Frame
 from bpetok.kernels.short import encode_strings
@@ -24,6 +24,7 @@ from bpetok.kernels.strings import TUPLE_ITEMS_OFFSET
 from bpetok.lazy import cached_property
 from bpetok.model.components import AddedToken
 from bpetok.model.description import Model
+from bpetok.native import I32
 
 # Less text than this is done before another thread could start and warm its cache.
 CHARACTERS_PER_THREAD = 2**17
@@ -120,6 +121,9 @@ class Engine:
         self, texts: tuple[Any, ...], plan: Plan, most: int = 2 * CHARACTERS_PER_THREAD
     ) -> Encoded | None:
         """Encode in one step, or give None: for over `most` characters, or anything unusual."""
+        if plan.rules.splits_in_python:
+            batch = Batch(texts)
+            return self._encode_whole(batch, plan) if 0 < batch.size <= most else None
         space = self.pool.take(plan)
         items = id(texts) + TUPLE_ITEMS_OFFSET
         size = encode_strings.raw(space.address, items, len(texts), min(most, space.fits))
@@ -130,6 +134,16 @@ class Engine:
         spans = space.spans(size).copy() if plan.traced else NO_SPANS
         self.pool.put_back(space)
         return Encoded(codes, offsets, spans)
+
+    def _encode_whole(self, batch: Batch, plan: Plan) -> Encoded:
+        space = self.pool.take(plan)
+        space.fit_caches(batch.size)
+        codes, _, spans = self._run(space, batch, batch.whole, False)
+        offsets = space.offsets[: len(batch.texts) + 1].copy()
+        result = Encoded(codes[: offsets[-1]].copy(), offsets, spans[: offsets[-1]].copy())
+        space.release()
+        self.pool.put_back(space)
+        return result
 
     def encode(
         self,
@@ -143,8 +157,7 @@ class Engine:
         """Encode a batch. With `continues`, its first text carries on from a cut."""
         items = texts.texts if isinstance(texts, Batch) else as_tuple("text", texts)
         plan = plan or self.plan()
-        is_quick = not (continues or plan.rules.splits_in_python)
-        if is_quick and (result := self.encode_short(items, plan)):
+        if not continues and (result := self.encode_short(items, plan)):
             return result
         batch = texts if isinstance(texts, Batch) else Batch(items)
         return self._encode_in_tasks(batch, plan, continues, keeps_codes, threads)
@@ -165,10 +178,7 @@ class Engine:
             space.fit_caches(batch.size // count)
             for number, task in tasks:
                 room = collector.free_room() if is_in_place else None
-                piece = space.run(batch, task, continues, room)
-                if space.failed:
-                    raise self._unknown_symbol(batch, task, plan, continues)
-                collector.add(number, task, piece)
+                collector.add(number, task, self._run(space, batch, task, continues, room))
             self._put_back(space)
 
         share(batch.tasks(plan.rules, 4 * size if is_in_place else size), work, count)
@@ -176,7 +186,7 @@ class Engine:
 
     def _expected_codes(self, batch: Batch, plan: Plan) -> int:
         """An estimate for a large batch, whose start may not be typical of it; or else 0."""
-        if batch.size < WORTH_SAMPLING:
+        if batch.size < WORTH_SAMPLING or plan.rules.splits_in_python:
             return 0
         sample = batch.sample(SAMPLES, SAMPLE_CHARACTERS)
         encoded = self.encode_short(sample, plan._replace(frame=NO_FRAME, traced=False))
@@ -184,6 +194,14 @@ class Engine:
             return 0
         per_character = len(encoded.values) / (sum(map(len, sample)) + 1)
         return int(per_character * batch.size) + len(plan.frame.between) * len(batch.texts)
+
+    def _run(
+        self, space: Workspace, batch: Batch, task: Task, continues: bool, room: I32 | None = None
+    ) -> Piece:
+        piece = space.run(batch, task, continues, room)
+        if space.failed:
+            raise self._unknown_symbol(batch, task, space.plan, continues)
+        return piece
 
     def _put_back(self, space: Workspace) -> None:
         if not space.failed:

@@ -129,8 +129,7 @@ class Workspace(Scanner):
 
     def fit_caches(self, characters: int = 0) -> None:
         """Enlarge the caches if they are crowded, or too small for the text to come."""
-        work = self.work
-        wanted = self._buckets
+        work, wanted = self.work, self._buckets
         if max(work.word_cache.stored, work.part_cache.stored) > work.crowded_at:
             wanted *= 4 if wanted < SMALL_BUCKETS else 2
         while characters > _characters_for(wanted) and wanted < MOST_BUCKETS // 2:
