@@ -49,8 +49,8 @@ def _plain_text_first(method: Method) -> Method:
     @functools.wraps(method)
     def encode(self: "BpeTokenizer", text: Any, pair: Any = None, **options: Any) -> Any:
         if pair is None and not options:
-            encode_short = self._encode_short
-            if (codes := encode_short(text)) is not None:
+            encode_at_door = self._encode_at_door
+            if (codes := encode_at_door(text)) is not None:
                 return codes
             if type(text) is str:
                 return self._engine.encode_text(text, self._engine.pool.usual_plan)
@@ -114,8 +114,8 @@ class BpeTokenizer(Settings):
         return Engine(self._model)
 
     @cached_property
-    def _encode_short(self) -> Callable[[Any], I32 | None]:
-        return self._engine.pool.encode_short
+    def _encode_at_door(self) -> Callable[[Any], I32 | None]:
+        return self._engine.pool.encode_at_door
 
     @cached_property
     def _decoding(self) -> DecodeTable:

@@ -10,12 +10,11 @@ import numpy as np
 from bpetok.corpus.parts import Part
 from bpetok.corpus.reading import Block, Reader
 from bpetok.corpus.spreading import with_helpers
-from bpetok.engine.collector import Encoded
 from bpetok.engine.threads import thread_count
+from bpetok.engine.workspace import Encoded, Plan
 from bpetok.errors import BpetokError, quoted
 
 if TYPE_CHECKING:
-    from bpetok.engine.workspace import Plan
     from bpetok.tokenizer import BpeTokenizer
 
 # Small enough that a block is still in the processor's cache at each step from reading to writing.
@@ -45,7 +44,7 @@ class DocumentEncoder:
             helpers = 0 if is_large else threads - 1
             yield from with_helpers(lambda block: (block, self._encode(block, plan)), run, helpers)
 
-    def _encode(self, block: Block, plan: "Plan") -> Encoded:
+    def _encode(self, block: Block, plan: Plan) -> Encoded:
         try:
             values, offsets, spans = self.tokenizer._engine.encode(
                 block.texts,
@@ -63,7 +62,7 @@ class DocumentEncoder:
         offsets[0], offsets[-1] = 0, stop - start
         return Encoded(values[start:stop], offsets, spans)
 
-    def _plan(self) -> "Plan":
+    def _plan(self) -> Plan:
         plan = self.tokenizer._engine.plan(framed=self.add_special_tokens)
         if self.end_code is None:
             return plan

@@ -1,24 +1,19 @@
 """Join the results of a batch's tasks, in order, as threads finish them."""
 
 import threading
-from typing import NamedTuple
 
 import numpy as np
 
 from bpetok.engine.batch import Batch, Task
-from bpetok.engine.workspace import Piece, Plan
-from bpetok.native import I32, I64
+from bpetok.engine.scanner import BYTES_PER_CHARACTER
+from bpetok.engine.workspace import Encoded, Piece, Plan
+from bpetok.kernels.scan import BLOCK_CHARACTERS
+from bpetok.native import I32
 
 # The output is sized from the codes that are expected. To enlarge it may take a copy.
 MARGIN = 1.15
-
-
-class Encoded(NamedTuple):
-    """Text i has the codes `values[offsets[i] : offsets[i + 1]]`; each has a row of `spans`."""
-
-    values: I32
-    offsets: I64
-    spans: I64
+# The kernel starts on a block only if there is room for a code for each of its bytes.
+SLACK = BYTES_PER_CHARACTER * BLOCK_CHARACTERS
 
 
 class Collector:
@@ -36,7 +31,7 @@ class Collector:
     def free_room(self) -> I32:
         """Where the next piece's codes belong. NumPy skips the copy of codes that are there."""
         if not len(self._values):
-            self._make_room(0, 0)
+            self._allocate(int(self._expected * MARGIN) + SLACK)
         return self._values[self._size :]
 
     def add(self, number: int, task: Task, piece: Piece) -> None:
@@ -67,7 +62,10 @@ class Collector:
         size = needed if progress == 1 else int(expected * MARGIN)
         if len(self._values):
             self._resize(size)
-            return
+        else:
+            self._allocate(size)
+
+    def _allocate(self, size: int) -> None:
         self._values = np.empty(size, np.int32)
         self._spans = np.empty((size * self._traced, 2), np.int64)
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from bpetok.engine.batch import TASK_CHARACTERS, Batch, Task, as_tuple
-from bpetok.engine.collector import Collector, Encoded
+from bpetok.engine.collector import Collector
 from bpetok.engine.contents import Contents, contents_of
 from bpetok.engine.encoding import Encoding
 from bpetok.engine.merger import ERROR_CODE
@@ -16,11 +16,9 @@ from bpetok.engine.rules import Rules
 from bpetok.engine.scanner import Scanner
 from bpetok.engine.threads import share, thread_count
 from bpetok.engine.words import rewritten, words_of
-from bpetok.engine.workspace import NO_SPANS, Piece, Plan, Workspace
+from bpetok.engine.workspace import Encoded, Piece, Plan, Workspace
 from bpetok.errors import BpetokError, quoted
 from bpetok.kernels.encode import Frame
-from bpetok.kernels.short import encode_strings
-from bpetok.kernels.strings import TUPLE_ITEMS_OFFSET
 from bpetok.lazy import cached_property
 from bpetok.model.components import AddedToken
 from bpetok.model.description import Model
@@ -28,6 +26,8 @@ from bpetok.native import I32
 
 # Less text than this is done before another thread could start and warm its cache.
 CHARACTERS_PER_THREAD = 2**17
+SHORT_BATCH = 2 * CHARACTERS_PER_THREAD
+IN_PLACE_TASK = 2**20  # characters; Ctrl-C is seen between tasks
 MOST_REMEMBERED = 64
 WORTH_SAMPLING, SAMPLES, SAMPLE_CHARACTERS = 2**19, 64, 64
 NO_FRAME = Frame(between=np.zeros(0, np.int32))
@@ -105,7 +105,11 @@ class Engine:
         key = allowed, framed, traced, purpose
         if (plan := self._plans.get(key)) is None:
             frame = _frame(self.model) if framed else NO_FRAME
-            plan = _remember(self._plans, key, Plan(self.rules(allowed, purpose), frame, traced))
+            if framed and not len(frame.between):
+                plan = self.plan(allowed, False, traced, purpose)
+            else:
+                plan = Plan(self.rules(allowed, purpose), frame, traced)
+            _remember(self._plans, key, plan)
         return plan
 
     def last_cut(self, text: str) -> int:
@@ -114,34 +118,26 @@ class Engine:
 
     def encode_text(self, text: str, plan: Plan) -> Any:
         """One text's codes; with a traced plan, its codes and spans."""
-        values, _, spans = self.encode_short((text,), plan) or self.encode((text,), plan)
+        pool, texts = self.pool, (text,)
+        if plan is pool.usual_plan and (codes := pool.encode_at_door(text)) is not None:
+            return codes
+        space = pool.take(plan)
+        if (size := space.run_short(texts, SHORT_BATCH)) >= 0:
+            codes = space.codes[:size].copy()
+            result = (codes, space.spans(size).copy()) if plan.traced else codes
+            pool.put_back(space)
+            return result
+        self._put_back(space)
+        values, _, spans = self._encode_batch(Batch(texts), plan)
         return (values, spans) if plan.traced else values
 
-    def encode_short(
-        self, texts: tuple[Any, ...], plan: Plan, most: int = 2 * CHARACTERS_PER_THREAD
-    ) -> Encoded | None:
-        """Encode in one step, or give None: for over `most` characters, or anything unusual."""
-        if plan.rules.splits_in_python:
-            batch = Batch(texts)
-            return self._encode_whole(batch, plan) if 0 < batch.size <= most else None
+    def encode_short(self, texts: tuple[Any, ...], plan: Plan, most: int) -> Encoded | None:
+        """Encode in one kernel call, or give None: for over `most` characters, or anything odd."""
         space = self.pool.take(plan)
-        items = id(texts) + TUPLE_ITEMS_OFFSET
-        size = encode_strings.raw(space.address, items, len(texts), min(most, space.fits))
-        if size < 0:
+        if (size := space.run_short(texts, most)) < 0:
             self._put_back(space)
             return None
-        codes, offsets = space.codes[:size].copy(), space.offsets[: len(texts) + 1].copy()
-        spans = space.spans(size).copy() if plan.traced else NO_SPANS
-        self.pool.put_back(space)
-        return Encoded(codes, offsets, spans)
-
-    def _encode_whole(self, batch: Batch, plan: Plan) -> Encoded:
-        space = self.pool.take(plan)
-        space.fit_caches(batch.size)
-        codes, _, spans = self._run(space, batch, batch.whole, False)
-        offsets = space.offsets[: len(batch.texts) + 1].copy()
-        result = Encoded(codes[: offsets[-1]].copy(), offsets, spans[: offsets[-1]].copy())
-        space.release()
+        result = space.result(size, len(texts))
         self.pool.put_back(space)
         return result
 
@@ -157,10 +153,27 @@ class Engine:
         """Encode a batch. With `continues`, its first text carries on from a cut."""
         items = texts.texts if isinstance(texts, Batch) else as_tuple("text", texts)
         plan = plan or self.plan()
-        if not continues and (result := self.encode_short(items, plan)):
+        if not continues and (result := self.encode_short(items, plan, SHORT_BATCH)):
             return result
         batch = texts if isinstance(texts, Batch) else Batch(items)
-        return self._encode_in_tasks(batch, plan, continues, keeps_codes, threads)
+        return self._encode_batch(batch, plan, continues, keeps_codes, threads)
+
+    def _encode_batch(
+        self,
+        batch: Batch,
+        plan: Plan,
+        continues: bool = False,
+        keeps_codes: bool = True,
+        threads: int | None = None,
+    ) -> Encoded:
+        if not 0 < batch.size <= SHORT_BATCH:
+            return self._encode_in_tasks(batch, plan, continues, keeps_codes, threads)
+        space = self.pool.take(plan)
+        space.fit_caches(batch.size)
+        text_ends = self._run(space, batch, batch.whole, continues).text_ends
+        result = space.result(text_ends[-1], len(text_ends))
+        self._put_back(space)
+        return result
 
     def _encode_in_tasks(
         self, batch: Batch, plan: Plan, continues: bool, keeps_codes: bool, threads: int | None
@@ -179,17 +192,20 @@ class Engine:
             for number, task in tasks:
                 room = collector.free_room() if is_in_place else None
                 collector.add(number, task, self._run(space, batch, task, continues, room))
+                space.fit_caches()
             self._put_back(space)
 
-        share(batch.tasks(plan.rules, 4 * size if is_in_place else size), work, count)
+        share(batch.tasks(plan.rules, IN_PLACE_TASK if is_in_place else size), work, count)
         return collector.result()
 
     def _expected_codes(self, batch: Batch, plan: Plan) -> int:
         """An estimate for a large batch, whose start may not be typical of it; or else 0."""
-        if batch.size < WORTH_SAMPLING or plan.rules.splits_in_python:
+        if batch.size < WORTH_SAMPLING:
             return 0
         sample = batch.sample(SAMPLES, SAMPLE_CHARACTERS)
-        encoded = self.encode_short(sample, plan._replace(frame=NO_FRAME, traced=False))
+        encoded = self.encode_short(
+            sample, plan._replace(frame=NO_FRAME, traced=False), SHORT_BATCH
+        )
         if encoded is None:
             return 0
         per_character = len(encoded.values) / (sum(map(len, sample)) + 1)

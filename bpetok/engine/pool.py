@@ -18,8 +18,8 @@ from bpetok.native.structs import address_of
 class Pool:
     """Lends each thread a workspace of its own, without a lock.
 
-    One that is idle and set to the usual plan also stands at the *door*, where `encode_short` uses
-    it for the length of a call that holds the GIL. Taking any workspace shuts the door first.
+    One that is idle and set to the usual plan also stands at the *door*, where `encode_at_door`
+    uses it for the length of a call that holds the GIL. Taking any workspace shuts the door first.
     """
 
     def __init__(self, encoding: Encoding, usual_plan: Plan) -> None:
@@ -32,7 +32,7 @@ class Pool:
         self._door = Door(
             encode=encode_to_array.address, python=PYTHON, cell=cell, cell_address=address_of(cell)
         )
-        self.encode_short: Callable[[Any], I32 | None] = as_builtin(encode_at_door, self._door)
+        self.encode_at_door: Callable[[Any], I32 | None] = as_builtin(encode_at_door, self._door)
 
     def take(self, plan: Plan) -> Workspace:
         """A workspace that follows the plan. One that an exception interrupts is not put back."""

@@ -1,7 +1,7 @@
 """One thread's buffers and word caches for encoding."""
 
 import sys
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,6 +28,8 @@ from bpetok.kernels.merge import Chains
 from bpetok.kernels.parts import Cutting
 from bpetok.kernels.recall import DEFER_ALL
 from bpetok.kernels.scan import BLOCK_CHARACTERS
+from bpetok.kernels.short import encode_strings
+from bpetok.kernels.strings import TUPLE_ITEMS_OFFSET
 from bpetok.kernels.utf8 import PADDING
 from bpetok.native import I32, I64, U8
 
@@ -47,10 +49,18 @@ class Plan(NamedTuple):
 
 
 class Piece(NamedTuple):
-    """A task's results, as views of the workspace's buffers."""
+    """A task's results, as views that are good until the workspace runs again."""
 
     codes: I32
     text_ends: I64
+    spans: I64
+
+
+class Encoded(NamedTuple):
+    """Text i has the codes `values[offsets[i] : offsets[i + 1]]`; each has a row of `spans`."""
+
+    values: I32
+    offsets: I64
     spans: I64
 
 
@@ -121,6 +131,8 @@ class Workspace(Scanner):
         super().release()
         if len(self.codes) > USUAL_OUTPUT:
             self._allocate_output(USUAL_OUTPUT)
+        if len(self.offsets) > USUAL_OUTPUT // 8:
+            self._allocate_offsets(USUAL_TEXTS)
 
     @property
     def failed(self) -> bool:
@@ -145,6 +157,11 @@ class Workspace(Scanner):
         work.part_cache = work.word_cache if shares_cache else enlarged(work.part_cache, wanted)
         work.crowded_at = wanted * 3 // 2 if wanted < MOST_BUCKETS else sys.maxsize
 
+    def run_short(self, texts: tuple[Any, ...], most: int) -> int:
+        """Encode a little text as it is. Returns its number of codes, or less than 0 for `run`."""
+        items = id(texts) + TUPLE_ITEMS_OFFSET
+        return encode_strings.raw(self.address, items, len(texts), min(most, self.fits))
+
     def run(self, batch: Batch, task: Task, continues: bool, room: I32 | None = None) -> Piece:
         """Encode a task. The template's codes follow each text, with those that open the next.
 
@@ -165,14 +182,19 @@ class Workspace(Scanner):
         spans = self.spans(work.size) if self.plan.traced else NO_SPANS
         piece = Piece(work.codes[: work.size], work.text_ends[: work.text_count], spans)
         work.codes = self.codes
-        self.fit_caches()
         return piece
+
+    def result(self, size: int, texts: int) -> Encoded:
+        """A copy of the output, after a whole batch has been one task."""
+        spans = self.spans(size).copy() if self.plan.traced else NO_SPANS
+        return Encoded(self.codes[:size].copy(), self.offsets[: texts + 1].copy(), spans)
 
     def spans(self, count: int) -> I64:
         return self.locating.spans[: 2 * count].reshape(-1, 2)
 
     def _attempt(self, batch: Batch, task: Task, continues: bool) -> int:
-        open_output.raw(self.address, task.first == task.start == 0)
+        if status := open_output.raw(self.address, task.first == task.start == 0):
+            return status
         if not self.rules.splits_in_python:
             self.begin(batch, task, continues)
             return encode_blocks.raw(self.address)
@@ -202,7 +224,7 @@ def _new_lookup(data: U8, starts: I32, ends: I32) -> Lookup:
         starts=starts,
         ends=ends,
         batch_keys=scattered_zeros(2 * cache.BATCH, np.int64),
-        batch_slots=scattered_zeros(cache.BATCH + cache.AHEAD, np.uint32),
+        batch_buckets=scattered_zeros(cache.BATCH + cache.AHEAD, np.uint32),
         staged=np.empty(cache.INLINE_CODES * size, np.int32),
         answers=np.empty(2 * len(data), np.int32),
         keys=np.empty(2 * size, np.int64),

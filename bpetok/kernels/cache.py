@@ -61,7 +61,7 @@ class Lookup(Struct):
     count: int
     # For each word of a batch: two cells of key, and the bucket.
     batch_keys: I64
-    batch_slots: U32
+    batch_buckets: U32
     staged: I32
     keeps_positions: int
     positions: I32  # if so, where each word's codes start in `staged`; always, where the last end
@@ -139,33 +139,33 @@ def count_in(buckets: I64, slot: int, high: int) -> int:
 @inline
 def _fetch(cache: Cache, found: Lookup, first: int, size: int) -> None:
     """Work out the keys and buckets of a batch of words, and start to fetch the first buckets."""
-    keys, slots, starts = found.batch_keys, found.batch_slots, found.starts
-    rows = slots  # of the masks, until the keys are made
+    keys, homes, starts = found.batch_keys, found.batch_buckets, found.starts
+    rows = homes  # of the masks, until the keys are made
     for lane in range(0, size, LANES):
         length = load_lanes(found.ends, first + lane) - load_lanes(starts, first + lane)
         store_lanes(rows, lane, 16 * choose(length > KEY_BYTES, KEY_BYTES + 1, length))
     for lane in range(size):
         copy16_inverted(keys, 2 * lane, found.data, starts[first + lane], cache.masks, rows[lane])
     for lane in range(0, size, LANES):
-        store_lanes(slots, lane, bucket_of(cache, hashes_of(keys, lane)))
+        store_lanes(homes, lane, bucket_of(cache, hashes_of(keys, lane)))
     for lane in range(min(size, AHEAD)):
-        prefetch(cache.buckets, slots[lane])
+        prefetch(cache.buckets, homes[lane])
 
 
 @kernel
 def look_up(cache: Cache, found: Lookup) -> int:
     """Stage the codes of the words that hit, and list the others."""
-    buckets, keys, slots, count = cache.buckets, found.batch_keys, found.batch_slots, found.count
+    buckets, keys, homes, count = cache.buckets, found.batch_keys, found.batch_buckets, found.count
     codes, keeps_positions = found.staged, found.keeps_positions
     staged = missed = 0
     for first in range(0, count, BATCH):
         size = min(BATCH, count - first)
         _fetch(cache, found, first, size)
         for lane in range(size):
-            prefetch(buckets, slots[lane + AHEAD])
+            prefetch(buckets, homes[lane + AHEAD])
             if keeps_positions:
                 found.positions[first + lane] = staged
-            slot = slot_of(buckets, slots[lane], keys[2 * lane])
+            slot = slot_of(buckets, homes[lane], keys[2 * lane])
             if likely(buckets[slot] == keys[2 * lane]):
                 held = count_in(buckets, slot, keys[2 * lane + 1])
                 if likely((held > 0) & (held <= INLINE_CODES)):

@@ -162,10 +162,12 @@ def encode_blocks(work: Work) -> int:
 
 @kernel
 def open_output(work: Work, opens_batch: int) -> int:
-    """Empty the output. A batch starts with the codes that go before its first text."""
+    """Empty the output, and return 0 or OUTPUT_FULL. A batch opens with its first text's prefix."""
     frame = work.frame
     work.size = work.opening = len(frame.between) - frame.after if opens_batch else 0
     work.text_count = 0
+    if work.size > len(work.codes):
+        return OUTPUT_FULL
     if work.size:
         copy(work.codes, 0, frame.between, frame.after, work.size)
     return 0

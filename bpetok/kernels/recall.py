@@ -109,6 +109,8 @@ def recall(cache: Cache, seeds: Cache, found: Lookup, at_text_end: I32, defers: 
     _finish_keys(seeds, found, defers)
     cache.round += 1
     end = len(at_text_end)
+    if end > len(answers) - PADDING:
+        return NO_ROOM
     if end:
         copy(answers, 0, at_text_end, 0, end)
     found.direct_count = found.deferred_count = found.repeat_count = 0

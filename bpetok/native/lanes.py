@@ -18,7 +18,7 @@ class Lanes:
 
     __add__ = __sub__ = __mul__ = __and__ = __or__ = __xor__ = __lshift__ = __rshift__ = _operate
     __radd__ = __rsub__ = __rmul__ = __rand__ = __ror__ = __rlshift__ = __rrshift__ = _operate
-    __lt__ = __gt__ = __ge__ = _operate
+    __lt__ = __le__ = __gt__ = __ge__ = _operate
     __eq__ = __ne__ = _operate  # type: ignore[assignment]
 
 

@@ -70,6 +70,7 @@ for _function, _generate in {
     operator.lshift: _shift(ir.IRBuilder.shl),
     operator.rshift: _shift(ir.IRBuilder.lshr),
     operator.lt: _comparison("<"),
+    operator.le: _comparison("<="),
     operator.gt: _comparison(">"),
     operator.ge: _comparison(">="),
     operator.eq: _comparison("=="),

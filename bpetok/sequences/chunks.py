@@ -48,12 +48,12 @@ class Chunker:
                 f"overlap is {overlap}, but a chunk has room for only {self._budget} codes of "
                 "text. Give a smaller overlap, or more max_tokens."
             )
-        self._pool, self._plan = engine.pool, engine.plan(traced=True)
+        self._usual_plan, self._plan = engine.pool.usual_plan, engine.plan(traced=True)
         self._window_size, self._window_end = WINDOW, 0
         self._starts = self._ends = memoryview(b"")
 
     def _move_window(self, start: int) -> None:
-        """Find the offsets of the next stretch, which is short enough to stay in the cache."""
+        """Find the offsets of the next stretch. Those of a whole text could fill the memory."""
         plan, text = self._plan, self._text
         first = plan.rules.cut_near(text, start, step=-1)
         self._window_end = plan.rules.cut_near(text, start + self._window_size)
@@ -94,10 +94,6 @@ class Chunker:
             start = self._overlap_start(chunk) if chunk and self._overlap else covered
         return chunks
 
-    def _encode(self, piece: str) -> I32:
-        codes = self._pool.encode_short(piece)
-        return self._engine.encode_text(piece, self._pool.usual_plan) if codes is None else codes
-
     def _chunk_from(self, start: int, covered: int) -> Chunk | None:
         """A chunk that reaches past `covered`, or None if not one more character fits."""
         beyond = self._first_beyond(start)
@@ -109,7 +105,7 @@ class Chunker:
             else:
                 end = max(_best_end(text, covered, starts[beyond] if beyond >= 0 else 0), shortest)
             piece = text[start:end]
-            codes = self._encode(piece)
+            codes = self._engine.encode_text(piece, self._usual_plan)
             if len(codes) <= self._max_tokens:
                 return Chunk(piece, start, end, codes)
             if end == shortest:
@@ -126,8 +122,8 @@ class Chunker:
                 space := _SPACE.search(text, start, chunk.end - 1)
             ):
                 start = space.start()
-            shared = len(self._encode(text[start : chunk.end])) - (self._max_tokens - self._budget)
-            if shared <= self._overlap:
+            shared = self._engine.encode_text(text[start : chunk.end], self._usual_plan)
+            if len(shared) - (self._max_tokens - self._budget) <= self._overlap:
                 return int(start)
         return chunk.end
 

@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bpetok.engine.batch import Batch, as_tuple
-from bpetok.engine.collector import Encoded
 from bpetok.engine.encoder import NO_TOKENS, Engine, UnknownSymbolError
-from bpetok.engine.workspace import Plan
+from bpetok.engine.workspace import Encoded, Plan
 from bpetok.errors import BpetokError, check_choice, check_flag, check_integer, quoted, wrong_type
 from bpetok.model.components import Slot
 from bpetok.model.description import Model

@@ -1,5 +1,6 @@
 """A batch gives the same codes whichever way its size sends it."""
 
+import dataclasses
 import itertools
 import string
 import tracemalloc
@@ -10,6 +11,7 @@ import pytest
 from bpetok import BpeTokenizer, BpetokError
 from bpetok.engine.encoder import SAMPLES, WORTH_SAMPLING
 from bpetok.engine.workspace import USUAL_TEXTS
+from bpetok.model.components import Slot, Template
 from tests.engine.support import threads
 
 LETTERS = string.ascii_lowercase
@@ -31,6 +33,16 @@ def test_any_number_of_short_texts(letters, count):
     for _ in range(2):
         assert letters.encode(texts).tolist() == rows
         assert letters.count(texts).tolist() == list(map(len, rows))
+
+
+@pytest.mark.parametrize(("before", "after"), [(30_000, 0), (0, 60_000), (400_000, 400_000)])
+def test_a_template_may_be_longer_than_the_buffers(letters, before, after):
+    slots = (*[Slot(26, 0)] * before, Slot("first", 0), *[Slot(27, 0)] * after)
+    template = Template(slots, (*slots, Slot("second", 1)))
+    tokenizer = BpeTokenizer._from_model(dataclasses.replace(letters._model, template=template))
+    rows = [[*[27] * before, code, *[28] * after] for code in (1, 2)]
+    assert tokenizer.encode("a").tolist() == rows[0]
+    assert tokenizer.encode(["a", "b"], return_offsets=True)[0].tolist() == rows
 
 
 def test_a_small_batch_may_hold_subclasses_of_str(letters):
