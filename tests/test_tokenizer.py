@@ -322,3 +322,16 @@ def test_very_long_tokens_decode():
     assert tokenizer.decode([1, 2, 3, 4, 5, 4]) == "".join(texts) + texts[3]
     assert tokenizer.decode([[code] for code in range(1, 6)]) == texts
     assert tokenizer.decode([4] * 40_000) == texts[3] * 40_000
+
+
+def test_many_short_rows_of_long_tokens_decode_whole():
+    word = "a" * 300
+    tokenizer = BpeTokenizer({"a": 0}, []).add_tokens([word])
+    assert tokenizer.decode(np.ones((100, 2), np.int64)) == [2 * word] * 100
+    with pytest.raises(BpetokError, match="code 7"):
+        tokenizer.decode(np.full((100, 2), 7))
+
+
+def test_decode_tokens_names_a_token_that_is_not_in_the_vocabulary(vowels):
+    with pytest.raises(BpetokError, match='"ab" is not in the vocabulary'):
+        vowels.decode_tokens(["a", "ab"])

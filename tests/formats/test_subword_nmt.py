@@ -82,3 +82,12 @@ def test_a_fault_names_its_line(codes, message, tmp_path):
 def test_a_byte_tokenizer_is_refused(tmp_path):
     with pytest.raises(BpetokError, match='unit="character"'):
         save_quietly(byte_tokenizer(), tmp_path / "codes", "subword-nmt")
+
+
+def test_characters_outside_the_merges_pass_through_tokenize_and_back(tmp_path):
+    path = tmp_path / "codes"
+    path.write_text("#version: 0.2\nl o\nlo w</w>\n", encoding="utf-8")
+    tokenizer = bpetok.load(path)
+    tokens = tokenizer.tokenize("low 猫low é")
+    assert tokens == ["low</w>", "猫", "low</w>", "é</w>"]
+    assert tokenizer.decode_tokens(tokens) == "low 猫low é"

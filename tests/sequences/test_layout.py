@@ -126,3 +126,20 @@ def test_bad_limits_are_refused(framed):
 def test_an_unknown_symbol_near_the_kept_end_is_named_with_its_true_place(framed):
     with pytest.raises(BpetokError, match="index 2000 "):
         framed.encode("a " * 1000 + "!", truncate="left")
+
+
+@pytest.mark.parametrize("gap", [1, 700])
+def test_truncating_a_long_text_keeps_the_codes_and_offsets_of_its_ends(framed, gap):
+    text = ("a" + " " * gap) * 20_000 + "b"
+    last, step = len(text) - 1, gap + 1
+    codes, spans = framed.encode(["c", text], max_length=4, return_offsets=True)
+    assert codes.tolist() == [[2, 6, 3], [2, 4, 4, 3]]
+    assert spans[1][1:3].tolist() == [[0, 1], [step, step + 1]]
+    codes, spans = framed.encode(["c", text], truncate="left", max_length=4, return_offsets=True)
+    assert codes.tolist() == [[2, 6, 3], [2, 4, 5, 3]]
+    assert spans[1][1:3].tolist() == [[last - step, last - gap], [last, last + 1]]
+
+
+def test_an_unknown_symbol_in_the_kept_end_is_named_with_its_place_in_the_whole_text(framed):
+    with pytest.raises(BpetokError, match="at index 100000 of the text"):
+        framed.encode("a " * 50_000 + "?", truncate="left")
