@@ -177,9 +177,8 @@ class Encoding:
             return self._special_tokens[text]
 
     def decode_bytes(self, tokens: Sequence[int]) -> bytes:
-        # Text in which nothing was replaced gives its bytes back.
-        if (text := self._tokenizer._decoding.quick_text(tokens)) and "\ufffd" not in text:
-            return text.encode()
+        if quick := self._tokenizer._decoding.quick_bytes(tokens):
+            return quick
         codes = _codes(tokens)
         if len(codes) > FEW_CODES:
             # A bad code is met again below, where it raises tiktoken's KeyError.

@@ -367,6 +367,8 @@ class BpeTokenizer(Settings):
 
     def decode_bytes(self, codes: Any, *, skip_special_tokens: bool = False) -> Any:
         """As `decode`, to `bytes`, which may hold part of a character."""
+        if skip_special_tokens is False and (data := self._decoding.quick_bytes(codes)):
+            return data
         rows = self._codes(codes, skip_special_tokens)
         if isinstance(rows, Ragged):
             return [bytes(self._decoding.bytes_of(row)) for row in rows]

@@ -14,9 +14,9 @@ from bpetok.kernels.decode import (
     BAD_CODE,
     UNUSED,
     QuickDecoding,
+    decode_at_once,
     decode_codes,
     decode_rows,
-    decode_to_text,
 )
 from bpetok.kernels.slots import SLOT_BYTES, TAG, Slots
 from bpetok.lazy import Memo, cached_property
@@ -42,6 +42,7 @@ class DecodeTable:
         model = self._model = engine.model
         vocabulary, contents, base = model.vocabulary, engine.contents, model.index_base
         self._decoder = decoder = model.active_decoder
+        self._in_use: list[QuickDecoding] = []  # a built-in holds only an address
         self._minds_edges = decoder.minds_edges
         # A code's token is an ordinary entry if one has that code, or else its first literal.
         self._positions = np.full(model.max_number + base + 1, -1, np.int32)
@@ -79,14 +80,18 @@ class DecodeTable:
     @cached_property
     def quick_text(self) -> Callable[[Any], str | None]:
         """`text_of` with errors="replace", for the commonest input; None for any other."""
-        if self._minds_edges:
-            return lambda _: None
-        return as_builtin(decode_to_text, self._quick)
+        return self._quick(id(_REPLACE) + BYTES_OFFSET)
 
     @cached_property
-    def _quick(self) -> QuickDecoding:
+    def quick_bytes(self) -> Callable[[Any], bytes | None]:
+        """As `quick_text`, for `bytes_of`."""
+        return self._quick(0)
+
+    def _quick(self, errors: int) -> Callable[[Any], Any]:
+        if self._minds_edges:
+            return lambda _: None
         data = np.empty(BUFFER_BYTES, np.uint8)
-        return QuickDecoding(
+        settings = QuickDecoding(
             table=self._table,
             codes=np.empty(STRETCH, np.int32),
             data=data,
@@ -94,8 +99,10 @@ class DecodeTable:
             python=PYTHON,
             list_type=id(list),
             int_type=id(int),
-            errors=id(_REPLACE) + BYTES_OFFSET,
+            errors=errors,
         )
+        self._in_use.append(settings)
+        return as_builtin(decode_at_once, settings)
 
     def token(self, code: int) -> str:
         if code in self._literals:

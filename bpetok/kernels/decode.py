@@ -81,12 +81,12 @@ class QuickDecoding(Struct):
     python: Python
     list_type: int
     int_type: int
-    errors: int  # the address of the C string "replace"
+    errors: int  # the address of the C string "replace", or 0 for bytes
 
 
 @kernel
-def decode_to_text(quick: QuickDecoding, given: int) -> int:
-    """As a built-in function: the text of a list of ints or of a flat int32 array, or None."""
+def decode_at_once(quick: QuickDecoding, given: int) -> int:
+    """As a built-in function: what a list of ints or a flat int32 array decodes to, or None."""
     python, codes = quick.python, quick.codes
     fields = i64_at(given + ARRAY_OFFSET, DESCRIPTOR + 1)
     if type_of(given) == quick.list_type and fields[LIST_SIZE] <= len(codes):
@@ -114,4 +114,6 @@ def decode_to_text(quick: QuickDecoding, given: int) -> int:
     size = decode_codes(quick.table, codes, quick.data)
     if size < 0:
         return decline(python)
+    if not quick.errors:
+        return call(python.PyBytes_FromStringAndSize, quick.data_address, size)
     return call(python.PyUnicode_DecodeUTF8, quick.data_address, size, quick.errors)

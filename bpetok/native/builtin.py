@@ -30,6 +30,7 @@ class Python(Struct):
     array_type: int
     int32: int
     Py_NewRef: int
+    PyBytes_FromStringAndSize: int
     PyErr_Clear: int
     PyLong_AsSsize_t: int
     PyUnicode_DecodeUTF8: int
@@ -50,7 +51,8 @@ PYTHON = Python(
     PyArray_NewFromDescr=_numpy_function(94),
     **{
         name: python_function(name)
-        for name in ("Py_NewRef", "PyErr_Clear", "PyLong_AsSsize_t", "PyUnicode_DecodeUTF8")
+        for name in Python.layout
+        if name.startswith("Py") and not name.startswith("PyArray")
     },
 )
 

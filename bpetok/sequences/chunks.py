@@ -42,7 +42,7 @@ class Chunker:
             max_tokens,
             overlap,
         )
-        self._budget = Limit(max_tokens).budget(engine.model.active_template.single)
+        self._budget = Limit(max_tokens).budget(len(engine.model.active_template.single) - 1)
         if overlap and overlap >= self._budget:
             raise BpetokError(
                 f"overlap is {overlap}, but a chunk has room for only {self._budget} codes of "

@@ -1,5 +1,6 @@
 """Put encoded texts, or pairs of them, in a template, cut to a length."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -7,11 +8,12 @@ import numpy as np
 import numpy.typing as npt
 
 from bpetok.errors import BpetokError
-from bpetok.kernels.layout import FIRST, SECOND, Layout, lay_out
+from bpetok.kernels.layout import FIRST, SECOND, lay_out
 from bpetok.model.components import Slot
-from bpetok.native import I64
+from bpetok.native import I32, I64
 
 UNLIMITED = 2**62
+_NO_SIDE = np.zeros(0, np.int64)
 
 
 class Limit(NamedTuple):
@@ -20,9 +22,8 @@ class Limit(NamedTuple):
     length: int = UNLIMITED
     keeps_ends: bool = False
 
-    def budget(self, slots: Sequence[Slot]) -> int:
-        """What is left for the texts."""
-        specials = sum(isinstance(slot.item, int) for slot in slots)
+    def budget(self, specials: int) -> int:
+        """What is left for the texts, beside this many special tokens."""
         if self.length < specials:
             raise BpetokError(
                 f"A limit of {self.length} codes cannot hold the {specials} special tokens. "
@@ -39,52 +40,49 @@ class Rows:
 
     def __init__(
         self,
-        slots: Sequence[Slot],
+        slots: tuple[Slot, ...],
         sides: Sequence[I64],
         limit: Limit,
         index_base: int,
         *,
         lengths_only: bool = False,
     ) -> None:
-        firsts = sides[0]
+        firsts, seconds = sides[0], sides[1] if len(sides) == 2 else _NO_SIDE
         if len(sides[-1]) != len(firsts):
             raise BpetokError(
-                f"There are {len(firsts) - 1} first texts and {len(sides[-1]) - 1} second ones. "
+                f"There are {len(firsts) - 1} first texts and {len(seconds) - 1} second ones. "
                 "Give both sides of each pair."
             )
-        seconds = sides[1] + firsts[-1] if len(sides) == 2 else np.full_like(firsts, firsts[-1])
-        text_codes, rows = int(seconds[-1]), len(firsts) - 1
-        self.special_codes: list[int] = []
-        cells = []
-        for item, segment in slots:
-            if isinstance(item, int):
-                cells += [text_codes + len(self.special_codes), segment + index_base]
-                self.special_codes.append(item + index_base)
-            else:
-                cells += [FIRST if item == "first" else SECOND, segment + index_base]
-        most = (
-            0
-            if lengths_only
-            else min(text_codes + rows * len(self.special_codes), rows * limit.length)
-        )
-        self.offsets = np.empty_like(firsts)
+        cells, self.special_codes = _compiled(slots, index_base)
+        budget, rows = limit.budget(len(self.special_codes)), len(firsts) - 1
+        text_codes = min(sum(side.item(-1) for side in sides), rows * budget)
+        most = 0 if lengths_only else text_codes + rows * len(self.special_codes)
+        self.offsets = np.empty(rows + 1, np.int64)
         picks, segments = np.empty(most, np.int64), np.empty(most, np.int32)
-        layout = Layout(
-            slots=np.array(cells, np.int64),
-            budget=limit.budget(slots),
-            keeps_ends=limit.keeps_ends,
-            firsts=firsts,
-            seconds=seconds,
-            offsets=self.offsets,
-            picks=picks,
-            segments=segments,
+        size = lay_out(
+            cells, budget, limit.keeps_ends, firsts, seconds, self.offsets, picks, segments
         )
-        size = lay_out.raw(layout.address)
         self._picks, self.segments = picks[:size], segments[:size]
 
     def arrange(self, sides: Sequence[npt.NDArray[Any]], at_special: Any) -> npt.NDArray[Any]:
         """Lay out values that go with the texts' codes, and these for the special tokens."""
-        specials = np.full(
-            (len(self.special_codes), *sides[0].shape[1:]), at_special, sides[0].dtype
-        )
-        return np.concatenate([*sides, specials]).take(self._picks, axis=0)
+        if count := len(self.special_codes):
+            specials = np.empty((count, *sides[0].shape[1:]), sides[0].dtype)
+            specials[:] = at_special
+            sides = [*sides, specials]
+        pool = sides[0] if len(sides) == 1 else np.concatenate(sides)
+        return pool.take(self._picks, axis=0)
+
+
+@functools.lru_cache(maxsize=64)
+def _compiled(slots: tuple[Slot, ...], index_base: int) -> tuple[I64, I32]:
+    """A template as the kernel reads it, and the codes of its special tokens."""
+    cells: list[int] = []
+    codes: list[int] = []
+    for item, segment in slots:
+        if isinstance(item, int):
+            cells += [len(codes), segment + index_base]
+            codes.append(item + index_base)
+        else:
+            cells += [FIRST if item == "first" else SECOND, segment + index_base]
+    return np.array(cells, np.int64), np.array(codes, np.int32)

@@ -44,7 +44,8 @@ class Grid:
         )
 
     def fill(self, values: npt.NDArray[Any], padding: int) -> Matrix:
-        matrix = np.full(self.is_real.shape, padding, np.int64)
+        matrix = np.empty(self.is_real.shape, np.int64)
+        matrix.fill(padding)
         matrix[self.is_real] = values
         return matrix
 

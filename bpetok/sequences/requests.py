@@ -31,9 +31,9 @@ class Request(NamedTuple):
     allowed: frozenset[str] = NO_TOKENS
     limit: Limit = Limit()
 
-    def slots(self, model: Model, paired: bool) -> Sequence[Slot]:
+    def slots(self, model: Model, paired: bool) -> tuple[Slot, ...]:
         slots = model.active_template.pair if paired else model.active_template.single
-        return slots if self.framed else [slot for slot in slots if isinstance(slot.item, str)]
+        return slots if self.framed else tuple(s for s in slots if isinstance(s.item, str))
 
 
 def read_request(
