@@ -62,13 +62,16 @@ def compile_function(
     for helper in set(INLINE_FUNCTIONS) - _registered:
         _registered.add(register_jitable(no_cfunc_wrapper=True, **OPTIONS)(helper))
     compiled = numba.cfunc(_signature(annotations), **OPTIONS)(function)
-    module = llvm.parse_assembly(compiled.inspect_llvm())
+    # Numba keeps the body out of its C wrapper, which would double the cost of each call.
+    module = llvm.parse_assembly(compiled.inspect_llvm().replace("{ noinline }", "{ nounwind }"))
     for definition in (*module.functions, *module.global_variables):
         if definition.name == compiled.native_name:
             definition.name = symbol
         elif not definition.is_declaration:
             definition.linkage = "internal"
     passes = llvm.create_new_module_pass_manager()
+    passes.add_always_inliner_pass()
+    passes.add_sroa_pass()
     passes.add_global_dead_code_eliminate_pass()
     passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(0)))
     needed = [callee.name for callee in module.functions if callee.is_declaration]
