@@ -12,11 +12,13 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 import numpy.typing as npt
 
+from bpetok.engine.lists import as_list
 from bpetok.errors import BpetokError, check_text, quoted, wrong_type
 from bpetok.formats import encodings, ranks
 from bpetok.formats.model_names import encoding_name_for_model
 from bpetok.lazy import Memo, cached_property
 from bpetok.model.description import Model
+from bpetok.native import I32
 from bpetok.pretokenizers.named import PATTERNS
 from bpetok.tokenizer import BpeTokenizer
 
@@ -108,23 +110,24 @@ class Encoding:
 
     def encode_ordinary(self, text: str) -> list[int]:
         """Encode, reading the text of special tokens as ordinary text."""
-        codes: list[int] = self._tokenizer.encode(check_text("text", text)).tolist()
-        return codes
+        return as_list(self._tokenizer.encode(check_text("text", text)))
 
     def encode(
         self, text: str, *, allowed_special: Allowed = _NONE, disallowed_special: Disallowed = "all"
     ) -> list[int]:
         """Encode. Text that spells a special token is a `ValueError` unless the options say not."""
-        allowed = self._admit([text], allowed_special, disallowed_special)
-        codes: list[int] = self._tokenizer.encode(text, allowed_special=allowed).tolist()
-        return codes
+        return as_list(self._encode(text, allowed_special, disallowed_special))
 
     def encode_to_numpy(
         self, text: str, *, allowed_special: Allowed = _NONE, disallowed_special: Disallowed = "all"
     ) -> npt.NDArray[np.uint32]:
-        allowed = self._admit([text], allowed_special, disallowed_special)
-        codes: npt.NDArray[np.int32] = self._tokenizer.encode(text, allowed_special=allowed)
-        return codes.view(np.uint32)
+        return self._encode(text, allowed_special, disallowed_special).view(np.uint32)
+
+    def _encode(self, text: str, allowed: Allowed, disallowed: Disallowed) -> I32:
+        encode, matched = self._tokenizer.encode, self._admit([text], allowed, disallowed)
+        # A call with no options has a quicker path.
+        codes: I32 = encode(text, allowed_special=matched) if matched else encode(text)
+        return codes
 
     def encode_ordinary_batch(self, text: list[str], *, num_threads: int = 8) -> list[list[int]]:
         return self.encode_batch(text, disallowed_special=())

@@ -4,14 +4,12 @@ from bpetok.kernels.slots import LONG, SLOT_BYTES, TAG, Slots, long_string
 from bpetok.kernels.utf8 import NO_ROOM
 from bpetok.limits import MAX_CODE
 from bpetok.native import I32, I64, U8, Struct, inline, kernel
-from bpetok.native.builtin import Python, decline, type_of
-from bpetok.native.primitives import call, copy, copy16, i32_at, i64_at, likely, part, prefetch
-from bpetok.native.structs import ARRAY_OFFSET, DATA, DESCRIPTOR, DIMENSIONS, SHAPE, STRIDES
+from bpetok.native.builtin import Python, codes_in, decline, is_codes, items_in, type_of
+from bpetok.native.primitives import call, copy, copy16, likely, part, prefetch
 
 UNUSED = 0xFE  # the tag of a code that no token has
 BAD_CODE = -2
 AHEAD = 48
-LIST_SIZE, LIST_ITEMS = 0, 1  # the fields after a list's object header
 
 
 @inline
@@ -88,9 +86,8 @@ class QuickDecoding(Struct):
 def decode_at_once(quick: QuickDecoding, given: int) -> int:
     """As a built-in function: what a list of ints or a flat int32 array decodes to, or None."""
     python, codes = quick.python, quick.codes
-    fields = i64_at(given + ARRAY_OFFSET, DESCRIPTOR + 1)
-    if type_of(given) == quick.list_type and fields[LIST_SIZE] <= len(codes):
-        items = i64_at(fields[LIST_ITEMS], fields[LIST_SIZE])
+    if type_of(given) == quick.list_type and len(items_in(given)) <= len(codes):
+        items = items_in(given)
         for index in range(len(items)):
             code = (
                 call(python.PyLong_AsSsize_t, items[index])
@@ -102,13 +99,8 @@ def decode_at_once(quick: QuickDecoding, given: int) -> int:
                 return decline(python)
             codes[index] = code
         codes = part(codes, 0, len(items))
-    elif (
-        type_of(given) == python.array_type
-        and fields[DESCRIPTOR] == python.int32
-        and fields[DIMENSIONS] & 0xFFFF_FFFF == 1
-        and i64_at(fields[STRIDES], 1)[0] == 4
-    ):
-        codes = i32_at(fields[DATA], i64_at(fields[SHAPE], 1)[0])
+    elif is_codes(python, given):
+        codes = codes_in(given)
     else:
         return decline(python)
     size = decode_codes(quick.table, codes, quick.data)

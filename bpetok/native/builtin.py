@@ -15,11 +15,22 @@ import numpy as np
 
 from bpetok.native.kernel import Kernel, inline, kernel, python_function
 from bpetok.native.primitives import call, copy, i32_at, i64_at
-from bpetok.native.structs import ARRAY_OFFSET, DATA, I32, Struct
+from bpetok.native.structs import (
+    ARRAY_OFFSET,
+    DATA,
+    DESCRIPTOR,
+    DIMENSIONS,
+    I32,
+    I64,
+    SHAPE,
+    STRIDES,
+    Struct,
+)
 
 HAS_GIL = "t" not in getattr(sys, "abiflags", "") and "free-threading" not in sys.version
 BYTES_OFFSET = bytes.__basicsize__ - 1
 TYPE_OFFSET = object.__basicsize__ - 8
+LIST_OFFSET = object.__basicsize__  # of a list's size, and then of its items' address
 METH_O = 8
 
 
@@ -29,10 +40,13 @@ class Python(Struct):
     none: int
     array_type: int
     int32: int
+    Py_DecRef: int
     Py_NewRef: int
     PyBytes_FromStringAndSize: int
     PyErr_Clear: int
+    PyList_New: int
     PyLong_AsSsize_t: int
+    PyLong_FromSsize_t: int
     PyUnicode_DecodeUTF8: int
     PyArray_NewFromDescr: int
 
@@ -63,14 +77,38 @@ def new_array(python: Python, codes: I32, shape: int) -> int:
     dtype = call(python.Py_NewRef, python.int32)  # the array takes this reference
     array = call(python.PyArray_NewFromDescr, python.array_type, dtype, 1, shape, 0, 0, 0, 0)
     if array:
-        count = i64_at(shape, 1)[0]
-        copy(i32_at(i64_at(array + ARRAY_OFFSET, 1)[DATA], count), 0, codes, 0, count)
+        copy(codes_in(array), 0, codes, 0, i64_at(shape, 1)[0])
     return array
 
 
 @inline
 def type_of(item: int) -> int:
     return int(i64_at(item + TYPE_OFFSET, 1)[0])
+
+
+@inline
+def is_codes(python: Python, item: int) -> bool:
+    """Whether an object is a flat int32 array with no gaps, and not of a subclass."""
+    fields = i64_at(item + ARRAY_OFFSET, DESCRIPTOR + 1)
+    return bool(
+        type_of(item) == python.array_type
+        and fields[DESCRIPTOR] == python.int32
+        and fields[DIMENSIONS] & 0xFFFF_FFFF == 1
+        and i64_at(fields[STRIDES], 1)[0] == 4
+    )
+
+
+@inline
+def codes_in(array: int) -> I32:
+    fields = i64_at(array + ARRAY_OFFSET, SHAPE + 1)
+    return i32_at(fields[DATA], i64_at(fields[SHAPE], 1)[0])
+
+
+@inline
+def items_in(listed: int) -> I64:
+    """The addresses of a list's items."""
+    fields = i64_at(listed + LIST_OFFSET, 2)
+    return i64_at(fields[1], fields[0])
 
 
 @inline

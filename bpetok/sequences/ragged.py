@@ -9,10 +9,13 @@ from typing import Any, SupportsIndex, overload
 import numpy as np
 import numpy.typing as npt
 
+from bpetok.engine.lists import as_list
 from bpetok.errors import BpetokError, quoted
 
 # Below this many values a row, slicing one list is quicker than making a view of each row.
 SHORT_ROW = 40
+# Fewer values than this do not repay loading a kernel, in a process that has none.
+MANY_VALUES = 4096
 
 
 class Ragged(Sequence[npt.NDArray[Any]]):
@@ -101,9 +104,12 @@ class Ragged(Sequence[npt.NDArray[Any]]):
         return sum(np.array_equal(own, row) for own in self)
 
     def tolist(self) -> list[list[Any]]:
-        if len(self._values) < SHORT_ROW * len(self):
-            return list(map(self._values.tolist().__getitem__, self._slices()))
-        return list(map(np.ndarray.tolist, self))
+        values = self._values
+        are_codes = len(values) >= MANY_VALUES and values.dtype == np.int32
+        to_list: Any = as_list if are_codes else type(values).tolist
+        if len(values) < SHORT_ROW * len(self):
+            return list(map(to_list(values).__getitem__, self._slices()))
+        return list(map(to_list, self))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Ragged):
