@@ -57,7 +57,10 @@ def scattered_zeros(count: int, dtype: npt.DTypeLike) -> npt.NDArray[Any]:
         with contextlib.suppress(AttributeError, OSError):  # not every system has them
             pages.madvise(mmap.MADV_HUGEPAGE)
         alignment, memory = HUGE_PAGE, np.frombuffer(pages, np.uint8)
-    return memory[-address_of(memory) % alignment :][:size].view(dtype)
+    table = memory[-address_of(memory) % alignment :][:size]
+    # A page that is read before it is written faults twice, and then stops the other threads too.
+    table[:: mmap.PAGESIZE] = 0
+    return table.view(dtype)
 
 
 def pair_table(
